@@ -37,7 +37,7 @@ class side {
 public:
     side(ts::device gpu, const std::string& kind, ts::format texel, ts::extent3 extent, int slot = 0)
         : kind_(kind), texel_(texel), extent_(extent) {
-        const std::int64_t size = extent.count() * texel.size();
+        const std::int64_t size = extent.count() * texel.size_bytes();
         if (kind == "array") {
             array_.emplace(gpu, extent.depth > 1 ? ts::array_shape::array3d : ts::array_shape::array2d, texel, extent);
         } else if (kind == "device") {
@@ -57,7 +57,7 @@ public:
 
     void runtime_copy_from(side& from) {
         const auto [width, height, depth] = extent_;
-        const auto row_size = static_cast<std::size_t>(width * texel_.size());
+        const auto row_size = static_cast<std::size_t>(width * texel_.size_bytes());
         const auto describe = [&](side& end, cudaArray_t& array, cudaPitchedPtr& memory) {
             array = end.array_ ? end.array_->native_handle() : nullptr;
             memory = {end.data(), row_size, row_size, static_cast<std::size_t>(extent_.height)};
@@ -116,7 +116,7 @@ void time_copy(ts::device gpu, std::istream& words, double seconds) {
     }
     const ts::format texel =
         texel_size == 1 ? ts::format{ts::scalar::uint8, 1} : ts::format{ts::scalar::float32, texel_size / 4};
-    const std::int64_t size = extent.count() * texel.size();
+    const std::int64_t size = extent.count() * texel.size_bytes();
     side from{gpu, from_kind, texel, extent};
     side to{gpu, to_kind, texel, extent};
     if (from.on_host() && to.on_host()) {

@@ -22,8 +22,8 @@ struct device_limits {
     extent3 layered_cubemap{};
     extent3 mipmapped1d{};
     extent3 mipmapped2d{};
-    extent3 linear_texture{};
-    extent3 pitched_texture{};
+    extent3 linear_memory_texture{};
+    extent3 pitched_memory_texture{};
     /// A texture over linear memory starts at a multiple of this.
     bytes texture_alignment{};
     /// The rows of a texture over pitched memory are a multiple of this apart.

@@ -44,8 +44,10 @@ struct format {
     scalar type = scalar::float32;
     int channels = 1;
 
-    /// The size of a texel, in bytes.
-    TEXSPAN_HOST_DEVICE constexpr std::int64_t size() const { return std::int64_t{detail::size_of(type)} * channels; }
+    /// The size of a texel.
+    TEXSPAN_HOST_DEVICE constexpr std::int64_t size_bytes() const {
+        return std::int64_t{detail::size_of(type)} * channels;
+    }
     bool operator==(const format&) const = default;
 };
 

@@ -2,7 +2,9 @@
 
 #include <texspan/config.hpp>
 
+#include <compare>
 #include <cstdint>
+#include <type_traits>
 
 namespace texspan {
 
@@ -52,11 +54,12 @@ struct box3 {
 class bytes {
 public:
     bytes() = default;
-    template <class Integer>
-    TEXSPAN_HOST_DEVICE constexpr explicit bytes(Integer count) : count_(static_cast<std::int64_t>(count)) {}
+    template <class Number>
+        requires std::is_arithmetic_v<Number>
+    TEXSPAN_HOST_DEVICE constexpr explicit bytes(Number count) : count_(static_cast<std::int64_t>(count)) {}
 
     TEXSPAN_HOST_DEVICE constexpr std::int64_t count() const { return count_; }
-    bool operator==(const bytes&) const = default;
+    auto operator<=>(const bytes&) const = default;
 
 private:
     std::int64_t count_ = 0;

@@ -46,6 +46,7 @@ struct address_modes {
         : x(on_x), y(on_y), z(on_z) {}
 
     TEXSPAN_HOST_DEVICE constexpr address operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
+    bool operator==(const address_modes&) const = default;
 };
 
 enum class coordinates {

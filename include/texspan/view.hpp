@@ -225,8 +225,10 @@ public:
     /// Dense memory, x fastest.
     template <class T>
     any_view(T* first, texspan::format texel, extent3 extent, memory_space space = memory_space::detect)
-        : any_view(first, texel, extent,
-                   detail::dense_strides(detail::checked_extent("view", extent, texel.size()), texel.size()), space) {}
+        : any_view(
+              first, texel, extent,
+              detail::dense_strides(detail::checked_extent("view", extent, texel.size_bytes()), texel.size_bytes()),
+              space) {}
 
     template <class T>
     any_view(const view<T>& typed)

@@ -18,8 +18,8 @@ void print(device on) {
                                                                 {"layered 2D", limits.layered2d},
                                                                 {"cubemap", limits.cubemap},
                                                                 {"layered cubemap", limits.layered_cubemap},
-                                                                {"linear memory", limits.linear_texture},
-                                                                {"pitched memory", limits.pitched_texture}}) {
+                                                                {"linear memory", limits.linear_memory_texture},
+                                                                {"pitched memory", limits.pitched_memory_texture}}) {
         fmt::print("  {:<16}{}\n", name, text(extent));
     }
     fmt::print("  {:<16}start {}, pitch {}\n", "alignment", text(limits.texture_alignment),

@@ -36,7 +36,7 @@ std::string orientation(const volume::affine& to_world) {
 
 void print_json(const volume::description& about, const io::statistics& values) {
     constexpr std::array placements{"none", "spacing", "world"};
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     nlohmann::ordered_json facts;
     facts["size"] = {size.width, size.height, size.depth};
     facts["frames"] = about.frames;
@@ -60,7 +60,7 @@ void print_json(const volume::description& about, const io::statistics& values) 
 void print_text(const volume::description& about, const io::statistics& values) {
     const auto line = [](const char* name, const std::string& value) { fmt::print("{:<10}{}\n", name, value); };
     const auto only_if = [](bool shown, const std::string& words) { return shown ? words : std::string{}; };
-    line("size", detail::text(about.grid.size));
+    line("size", detail::text(about.grid.extent));
     line("frames", std::to_string(about.frames) + only_if(about.frames > 1 && about.frame_seconds > 0,
                                                           fmt::format(", {:g} s apart", about.frame_seconds)));
     line("channels", std::to_string(about.stored.channels));

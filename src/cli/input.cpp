@@ -1,5 +1,7 @@
 #include "cli/input.hpp"
 
+#include "io/disk.hpp"
+
 #include "cli/progress.hpp"
 
 #include <semaphore.h>
@@ -69,7 +71,7 @@ io::read_options default_reading() {
 
 std::shared_ptr<io::read_options> add_reading_flags(CLI::App& command) {
     auto options = std::make_shared<io::read_options>(default_reading());
-    const auto set_size = [options](auto x, auto y, auto z) { options->raw_size = extent3{x, y, z}; };
+    const auto set_size = [options](auto x, auto y, auto z) { options->raw_extent = extent3{x, y, z}; };
     const auto set_type = [options](const std::string& name) { options->raw_type = type_named(name); };
     const auto set_spacing = [options](auto x, auto y, auto z) { options->spacing = volume::vector3{x, y, z}; };
     const auto set_xform = [options](const std::string& name) {

@@ -1,5 +1,5 @@
 #include <texspan/copy.hpp>
-#include <texspan/io/arrays.hpp>
+#include <texspan/io/files.hpp>
 
 #include "cli/device_option.hpp"
 #include "cli/input.hpp"
@@ -123,12 +123,12 @@ void add_appearance_flags(CLI::App& command, volume::scene& scene) {
                       }),
           add_choice(command, "--colormap", colormap_names,
                      "Default tissue where lit, else gray; labels for a label map",
-                     [&](int choice) { scene.colors = static_cast<volume::colormap>(choice); }),
+                     [&](int choice) { scene.colormap = static_cast<volume::colormap>(choice); }),
           add_number(command, "--level", "V", "The value of the iso surface", scene.level),
           add_number(command, "--opacity", "F", "Above 0. Scales the density of shaded matter; default 1",
                      scene.opacity, 0),
           add_choice(command, "--filter", {"nearest", "linear"}, "Default linear, and nearest for labels",
-                     [&](int choice) { scene.nearest = choice == 0; }),
+                     [&](int choice) { scene.filter = static_cast<filter_mode>(choice); }),
           add_numbers(command, "--background", "R,G,B[,A]", 3, 4, "Each a whole number from 0 to 255; default black",
                       [&](const auto& color) {
                           const bool valid = are_whole(color, 0, 255);
@@ -159,7 +159,7 @@ volume::scene scene_for(const arguments& given, const volume::description& about
     volume::camera eye = given.view ? views[*given.view] : turns ? coronal : usual.camera;
     eye = turns ? eye.turned(given.azimuth.value_or(0), given.elevation.value_or(0)) : eye;
     if (const auto& at = given.center; !at.empty()) {
-        const std::int64_t middle_slice = about.grid.size.depth / 2;
+        const std::int64_t middle_slice = about.grid.extent.depth / 2;
         eye.center = volume::vector3{at[0], at[1], at.size() == 3 ? at[2] : static_cast<double>(middle_slice)};
     }
     eye.zoom = given.scene.camera.zoom;
@@ -180,7 +180,7 @@ extent3 picture_size(const std::vector<double>& asked, volume::camera eye, const
     double spans[2]{};
     double voxels = 0;
     for (int a = 0; a < 3; ++a) {
-        const auto count = static_cast<double>(about.grid.size[a]);
+        const auto count = static_cast<double>(about.grid.extent[a]);
         spans[0] += std::abs(to_picture.rows[0][a]) * count;
         spans[1] += std::abs(to_picture.rows[1][a]) * count;
         voxels = std::max(voxels, count);
@@ -202,8 +202,8 @@ void describe(const volume::render_report& made, const volume::description& abou
     const volume::scene& scene = made.scene;
     std::string line =
         fmt::format("drew --mode {} --colormap {} --size {},{}", mode_names[static_cast<int>(scene.mode)],
-                    colormap_names[static_cast<int>(*scene.colors)], picture.width, picture.height);
-    line += scene.mode == render_mode::iso && scene.colors != volume::colormap::labels
+                    colormap_names[static_cast<int>(*scene.colormap)], picture.width, picture.height);
+    line += scene.mode == render_mode::iso && scene.colormap != volume::colormap::labels
                 ? fmt::format(" --level {}", static_cast<float>(*scene.level))
                 : fmt::format(" --window {},{}", static_cast<float>(scene.window->low),
                               static_cast<float>(scene.window->high));
@@ -234,7 +234,7 @@ int run(const arguments& given, const io::read_options& reading, const device_op
     const volume::scene scene = scene_for(given, about);
     if (const int channels = about.stored.channels; !given.channel && (channels == 2 || channels > 4)) {
         say(fmt::format("showing the first of {} channels; --channel picks another", channels));
-    } else if (!given.channel && channels > 1 && scene.colors && scene.colors != volume::colormap::labels) {
+    } else if (!given.channel && channels > 1 && scene.colormap && scene.colormap != volume::colormap::labels) {
         say("showing the channels as color; --colormap applies only with --channel");
     }
     const extent3 size = picture_size(given.size, scene.camera, about);
@@ -244,7 +244,7 @@ int run(const arguments& given, const io::read_options& reading, const device_op
     limit_staging(given.memory);
     progress bar{"render"};
     const auto made = volume::render(*input, given.frame, given.channel, scene, picture,
-                                     {.devices = {where.choose(core_seconds(scene.mode, about.grid.size, size))},
+                                     {.devices = {where.choose(core_seconds(scene.mode, about.grid.extent, size))},
                                       .memory = given.memory,
                                       .progress = [&](double done) { bar.update(done); }});
     clean_up_on_signals();

@@ -48,12 +48,11 @@ void choose_smoothing(const arguments& given, const volume::transform& map, exte
     if (given.antialias && how.filter == filter_mode::nearest) {
         throw CLI::ValidationError("--antialias", "it blends values, and the filter is nearest: add --filter linear");
     }
-    const volume::vector3 factors = shrink_factors(map);
     const volume::vector3 smoothing = antialias_smoothing(map);
     double largest = 0;
     for (int a = 0; a < 3; ++a) {
         how.smoothing[a] = given.antialias && input[a] > 1 ? smoothing[a] : 0;
-        largest = std::max(largest, input[a] > 1 ? factors[a] : 0);
+        largest = std::max(largest, input[a] > 1 ? 2 * smoothing[a] + 1 : 0);
     }
     if (largest > 1.9999 && !given.antialias && how.filter != filter_mode::nearest && speaks) {
         say(fmt::format(
@@ -66,8 +65,8 @@ void print_output(const volume::description& output) {
     const volume::grid& grid = output.grid;
     const volume::vector3 spacing = grid.spacing();
     fmt::print("size      {}\nframes    {}\nchannels  {}\ntype      {}\nbytes     {}\nspacing   {:.9g} {:.9g} {:.9g}\n",
-               detail::text(grid.size), output.frames, output.stored.channels, to_string(output.stored.type),
-               grid.size.count() * output.frames * output.stored.size(), spacing[0], spacing[1], spacing[2]);
+               detail::text(grid.extent), output.frames, output.stored.channels, to_string(output.stored.type),
+               grid.extent.count() * output.frames * output.stored.size_bytes(), spacing[0], spacing[1], spacing[2]);
     const char* label = "affine";
     for (const auto& row : grid.to_world.rows) {
         fmt::print("{:10}{:.9g} {:.9g} {:.9g} {:.9g}\n", std::exchange(label, ""), row[0] + 0, row[1] + 0, row[2] + 0,
@@ -83,8 +82,8 @@ void run(const arguments& given, mpi_job* ranks) {
     const volume::description& about = input->describe();
     geometry placed = given.placing.resolve(about, reading, !given.dry_run);
     volume::description& output = placed.output;
-    volume::detail::check_axes("the output", output.grid.size);
-    detail::checked_extent("the output", output.grid.size, std::int64_t{8} * output.stored.channels * output.frames);
+    volume::detail::check_axes("the output", output.grid.extent);
+    detail::checked_extent("the output", output.grid.extent, std::int64_t{8} * output.stored.channels * output.frames);
     // Bare arrays have no geometry to lose, and need no warning about it.
     if (about.placement == volume::placement::none &&
         (io::has_extension(given.output, ".npy") || io::has_extension(given.output, ".raw"))) {
@@ -92,7 +91,7 @@ void run(const arguments& given, mpi_job* ranks) {
     }
     volume::interpolation how = given.sampling->for_input(about, speaks);
     choose_values(given, how, output);
-    choose_smoothing(given, placed.output_to_input, about.grid.size, speaks, how);
+    choose_smoothing(given, placed.output_to_input, about.grid.extent, speaks, how);
     if (given.dry_run) {
         if (speaks) {
             print_output(output);
@@ -104,7 +103,7 @@ void run(const arguments& given, mpi_job* ranks) {
                                                    ? ranks->create_output(given.output, output, given.input)
                                                    : create_output(given.output, output);
     limit_staging(given.sampling->memory);
-    const double seconds = core_seconds(about, how, static_cast<double>(output.grid.size.count()),
+    const double seconds = core_seconds(about, how, static_cast<double>(output.grid.extent.count()),
                                         static_cast<int>(placed.offsets.size()));
     volume::work_options work{.memory = given.sampling->memory};
     if (ranks != nullptr) {

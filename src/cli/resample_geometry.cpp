@@ -55,31 +55,18 @@ affine matrix_from(const std::string& text) {
     return matrix;
 }
 
-/// From a voxel to FSL's coordinates: scaled by the spacing, with x reversed in a right-handed grid.
-affine to_fsl(const volume::grid& grid) {
-    affine map;
-    for (int a = 0; a < 3; ++a) {
-        map.rows[a][a] = grid.spacing()[a];
-    }
-    if (grid.to_world.determinant() > 0) {
-        map.rows[0][3] = map.rows[0][0] * static_cast<double>(grid.size.width - 1);
-        map.rows[0][0] *= -1;
-    }
-    return map;
-}
-
 volume::displacement_field read_field(const std::string& name, volume::source& file,
                                       std::vector<vec<float, 3>>& offsets) {
     const volume::grid& grid = file.describe().grid;
-    const bytes size{grid.size.count() * std::int64_t{sizeof(vec<float, 3>)}};
+    const bytes size{grid.extent.count() * std::int64_t{sizeof(vec<float, 3>)}};
     if (size.count() > volume::detail::usable_memory(device::cpu()).count()) {
         detail::fail<out_of_memory>(
             "{}: a displacement field is held whole, and its {} do not fit in memory. Give it on a "
             "coarser grid.",
             name, detail::text(size));
     }
-    offsets.resize(static_cast<std::size_t>(grid.size.count()));
-    const view<vec<float, 3>> all{offsets, grid.size};
+    offsets.resize(static_cast<std::size_t>(grid.extent.count()));
+    const view<vec<float, 3>> all{offsets, grid.extent};
     file.read(0, {}, all);
     const auto broken = std::ranges::count_if(
         offsets, [](const vec<float, 3>& offset) { return !std::isfinite(offset.x + offset.y + offset.z); });
@@ -137,7 +124,7 @@ geometry_flags::geometry_flags(CLI::App& command) : command_(command) {
 
 volume::vector3 geometry_flags::spacing_for(const volume::description& input) const {
     const bool image = input.axes < 3;
-    if (spacing_.size() == 2 && input.grid.size.depth > 1) {
+    if (spacing_.size() == 2 && input.grid.extent.depth > 1) {
         throw CLI::ValidationError("--spacing", "a volume takes one number or three");
     }
     const double in_plane = spacing_.size() == 1 && !image ? spacing_[0] : input.grid.spacing()[2];
@@ -187,10 +174,11 @@ geometry geometry_flags::resolve(const volume::description& input, const io::rea
         result.output_to_input = *matrix_;
         output.grid.to_world = has_reference ? output.grid.to_world : input.grid.to_world * *matrix_;
         for (std::size_t a = 0; a < 3 && !size_.empty(); ++a) {
-            output.grid.size[static_cast<int>(a)] = a < size_.size() ? static_cast<std::int64_t>(size_[a]) : 1;
+            output.grid.extent[static_cast<int>(a)] = a < size_.size() ? static_cast<std::int64_t>(size_[a]) : 1;
         }
     } else if (command_.count("--flirt") > 0) {
-        result.output_to_input = to_fsl(input.grid).inverse() * io::read_flirt(flirt_).inverse() * to_fsl(output.grid);
+        result.output_to_input =
+            between_voxels(output.grid, io::read_flirt(flirt_, input.grid, output.grid), input.grid);
     } else {
         const volume::transform chain = in_world(input.grid, others, with_fields, result);
         if (fit_) {
@@ -205,7 +193,7 @@ geometry geometry_flags::resolve(const volume::description& input, const io::rea
     if (!has_reference && output.grid.to_world != input.grid.to_world) {
         output.placement = volume::placement::world;
     }
-    output.axes = output.grid.size.depth > 1 ? 3 : output.axes;
+    output.axes = output.grid.extent.depth > 1 ? 3 : output.axes;
     return result;
 }
 

@@ -5,7 +5,7 @@
 #include "cli/subcommand.hpp"
 #include "core/text.hpp"
 
-#include <texspan/io/arrays.hpp>
+#include "io/tables.hpp"
 
 #include <cmath>
 
@@ -27,7 +27,7 @@ volume::affine to_index(point_kind kind, const volume::grid& grid, int columns) 
     }
     volume::affine map;
     for (int a = 0; a < columns && kind != point_kind::index; ++a) {
-        map.rows[a][a] = kind == point_kind::normalized ? static_cast<double>(grid.size[a]) : 1;
+        map.rows[a][a] = kind == point_kind::normalized ? static_cast<double>(grid.extent[a]) : 1;
         map.rows[a][3] = -0.5;
     }
     return map;
@@ -35,9 +35,9 @@ volume::affine to_index(point_kind kind, const volume::grid& grid, int columns) 
 
 std::vector<volume::vector3> read_indices(const arguments& given, const volume::grid& grid) {
     io::point_list list = io::read_points(given.points);
-    if (list.columns == 2 && grid.size.depth > 1) {
+    if (list.columns == 2 && grid.extent.depth > 1) {
         detail::fail("{}: the points have x and y, and {} has {} slices: add a column for z", given.points, given.input,
-                     grid.size.depth);
+                     grid.extent.depth);
     }
     const volume::affine map = to_index(given.kind, grid, list.columns);
     for (volume::vector3& point : list.points) {

@@ -72,7 +72,7 @@ double core_seconds(const volume::description& input, const volume::interpolatio
     const bool emulated = how.precision == precision_mode::hardware && how.filter != filter_mode::nearest;
     const double per_output = (emulated ? 80 : 4) * (cubic ? 5 : 1) + 30 * warps;
     const double per_input = (cubic ? 4 : 0) + how.smoothing[0] + how.smoothing[1] + how.smoothing[2];
-    const double nanoseconds = per_output * outputs + per_input * static_cast<double>(input.grid.size.count());
+    const double nanoseconds = per_output * outputs + per_input * static_cast<double>(input.grid.extent.count());
     return 1e-9 * nanoseconds * static_cast<double>(input.frames) * input.stored.channels;
 }
 

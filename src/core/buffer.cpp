@@ -6,12 +6,12 @@
 namespace texspan::detail {
 
 allocation allocate(device on, memory_kind kind, format texel, extent3 extent) {
-    checked_extent("buffer", extent, texel.size());
-    if (extent.count() * texel.size() > std::int64_t{1} << 48) {
+    checked_extent("buffer", extent, texel.size_bytes());
+    if (extent.count() * texel.size_bytes() > std::int64_t{1} << 48) {
         fail<out_of_memory>("buffer: {} texels of {} bytes are {}, more than any machine has.", text(extent),
-                            texel.size(), text(bytes{extent.count() * texel.size()}));
+                            texel.size_bytes(), text(bytes{extent.count() * texel.size_bytes()}));
     }
-    strides3 strides = dense_strides(extent, texel.size());
+    strides3 strides = dense_strides(extent, texel.size_bytes());
     if (kind == memory_kind::pitched) {
         // With this pitch any row can start a texture.
         strides.y = bytes{round_up(strides.y.count(), on.limits().texture_alignment.count())};

@@ -118,7 +118,7 @@ std::optional<index3> find_difference(const operand& a, const operand& b) {
     if (extent.empty()) {
         return std::nullopt;
     }
-    const std::int64_t size = a.texel.size();
+    const std::int64_t size = a.texel.size_bytes();
     const std::array sides{resolve(what, "first side", a, extent), resolve(what, "second side", b, extent)};
     const tiling slabs{extent, x_fastest, (std::int64_t{16} << 20) / size};
     std::array<std::vector<std::byte>, 2> fetched;

@@ -153,7 +153,7 @@ void copy_on_this_thread(const transfer& whole, bool bypass_cache) {
                 if (change) {
                     convert_run(r, from.texel, to.texel, *change);
                 } else {
-                    move_run(r, to.texel.size(), bypass_cache);
+                    move_run(r, to.texel.size_bytes(), bypass_cache);
                 }
             }
         }
@@ -170,8 +170,9 @@ void copy_on_host(const transfer& job) {
     if (memory_order(job.from, job.extent)[0] == order[2]) {
         std::swap(order[1], order[2]);
     }
-    const tiling pieces{job.extent, order, piece_size / std::max(job.from.texel.size(), job.to.texel.size())};
-    const bool bypass_cache = outgrows_cache(job.extent.count() * job.to.texel.size());
+    const tiling pieces{job.extent, order,
+                        piece_size / std::max(job.from.texel.size_bytes(), job.to.texel.size_bytes())};
+    const bool bypass_cache = outgrows_cache(job.extent.count() * job.to.texel.size_bytes());
     parallel_for(pieces.count(), [&](std::int64_t i) { copy_on_this_thread(job.part(pieces[i]), bypass_cache); });
 }
 

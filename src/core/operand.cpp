@@ -76,7 +76,7 @@ any_view view_of(const tensor_description& tensor) {
         fail("DLTensor: it has {} dimensions. The most is four: depth, height, width and channels.", tensor.rank);
     }
     format texel{scalar_of(tensor), tensor.lanes};
-    const std::int64_t element_size = texel.size();
+    const std::int64_t element_size = texel.size_bytes();
     int axes = tensor.rank;
     std::int64_t dense_stride = 1;
     if (axes == 4) {
@@ -94,7 +94,7 @@ any_view view_of(const tensor_description& tensor) {
     for (int a = 0; a < axes; ++a) {
         const int dimension = axes - 1 - a;
         extent[a] = tensor.shape[dimension];
-        checked_extent("DLTensor", extent, texel.size());
+        checked_extent("DLTensor", extent, texel.size_bytes());
         strides[a] = bytes{(tensor.strides != nullptr ? tensor.strides[dimension] : dense_stride) * element_size};
         dense_stride *= extent[a];
     }

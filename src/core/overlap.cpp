@@ -89,15 +89,15 @@ std::vector<std::int64_t> sorted_rows(const side& texels, extent3 extent) {
 }
 
 bool rows_overlap(const side& table, const side& other, extent3 extent) {
-    const std::int64_t row_size = extent.width * table.texel.size();
+    const std::int64_t row_size = extent.width * table.texel.size_bytes();
     const std::vector<std::int64_t> starts = sorted_rows(table, extent);
     if (other.kind == side::layout::rows) {
         return std::ranges::any_of(sorted_rows(other, extent), [&](std::int64_t start) {
             const auto next = std::ranges::upper_bound(starts, start - row_size);
-            return next != starts.end() && *next < start + extent.width * other.texel.size();
+            return next != starts.end() && *next < start + extent.width * other.texel.size_bytes();
         });
     }
-    const strided_bytes texels{address_of(other.first), other.strides, extent, other.texel.size()};
+    const strided_bytes texels{address_of(other.first), other.strides, extent, other.texel.size_bytes()};
     return std::ranges::any_of(starts,
                                [&](std::int64_t start) { return share_a_byte({start, {}, {}, row_size}, texels); });
 }
@@ -114,22 +114,22 @@ bool sides_overlap(const transfer& job) {
     if (from.kind == side::layout::rows || to.kind == side::layout::rows) {
         return from.kind == side::layout::rows ? rows_overlap(from, to, extent) : rows_overlap(to, from, extent);
     }
-    return share_a_byte({address_of(from.first), from.strides, extent, from.texel.size()},
-                        {address_of(to.first), to.strides, extent, to.texel.size()});
+    return share_a_byte({address_of(from.first), from.strides, extent, from.texel.size_bytes()},
+                        {address_of(to.first), to.strides, extent, to.texel.size_bytes()});
 }
 
 bool overlaps_itself(const side& texels, extent3 extent) {
     if (texels.kind == side::layout::rows) {
         const std::vector<std::int64_t> starts = sorted_rows(texels, extent);
         const auto too_close = [&](std::int64_t a, std::int64_t b) {
-            return b - a < extent.width * texels.texel.size();
+            return b - a < extent.width * texels.texel.size_bytes();
         };
         return std::ranges::adjacent_find(starts, too_close) != starts.end();
     }
     if (texels.kind == side::layout::array) {
         return false;
     }
-    std::int64_t covered = texels.texel.size();
+    std::int64_t covered = texels.texel.size_bytes();
     for (const int a : memory_order(texels, extent)) {
         const std::int64_t stride = std::abs(texels.strides[a].count());
         if (extent[a] > 1 && stride < covered) {

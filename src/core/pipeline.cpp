@@ -47,15 +47,15 @@ class pipeline {
 public:
     pipeline(const transfer& job, const plan& chosen)
         : job_(job), plan_(chosen), uploads_(chosen.way == route::upload),
-          size_(job.extent.count() * chosen.staged.size()),
+          size_(job.extent.count() * chosen.staged.size_bytes()),
           lease_(*chosen.gpu, memory_kind::pinned, std::min(2 * size_, largest_block),
-                 2 * chosen.staged.size() + slot_alignment),
+                 2 * chosen.staged.size_bytes() + slot_alignment),
           chunks_(job.extent, chosen.order, chunk_texels()), strides_(chunk_strides()),
           slot_size_(
               round_up(strides_[chosen.order[2]].count() * chunks_.tile()[chosen.order[2]] + chosen.row_alignment - 1,
                        slot_alignment)),
           slot_count_(std::min({lease_->size / slot_size_, chunks_.count(), std::int64_t{staging_block::most_slots}})),
-          piece_texels_(piece_size() / chosen.staged.size()), pieces_each_(pieces_of(chunks_.tile()).count()),
+          piece_texels_(piece_size() / chosen.staged.size_bytes()), pieces_each_(pieces_of(chunks_.tile()).count()),
           bypass_cache_(!uploads_ && outgrows_cache(size_)),
           streams_(lease_.use_streams(std::min<std::int64_t>(chunks_.count(), stream_count()))) {}
 
@@ -90,7 +90,7 @@ private:
 
     /// A download's padded row starts as far past a multiple of the alignment as it does in the array.
     std::int64_t lead(const transfer& part) const {
-        return part.from.origin.x * plan_.staged.size() % plan_.row_alignment;
+        return part.from.origin.x * plan_.staged.size_bytes() % plan_.row_alignment;
     }
 
     std::int64_t padded_size(std::int64_t row_size) const {
@@ -104,9 +104,9 @@ private:
     /// Small copies want small chunks, since the first and the last overlap with nothing.
     std::int64_t chunk_texels() const {
         const std::int64_t wanted = std::clamp(size_ / 8, 512 * kib, 8192 * kib);
-        const std::int64_t row_size = job_.extent[plan_.order[0]] * plan_.staged.size();
+        const std::int64_t row_size = job_.extent[plan_.order[0]] * plan_.staged.size_bytes();
         const std::int64_t room = std::min(wanted, lease_->size / (!uploads_ && plan_.by_kernel ? 8 : 4));
-        return room * row_size / padded_size(row_size) / plan_.staged.size();
+        return room * row_size / padded_size(row_size) / plan_.staged.size_bytes();
     }
 
     std::int64_t piece_size() const { return std::clamp(size_ / 128, 64 * kib, 512 * kib); }
@@ -114,8 +114,8 @@ private:
     strides3 chunk_strides() const {
         const auto [a, b, c] = plan_.order;
         strides3 strides;
-        strides[a] = bytes{plan_.staged.size()};
-        strides[b] = bytes{padded_size(plan_.staged.size() * chunks_.tile()[a])};
+        strides[a] = bytes{plan_.staged.size_bytes()};
+        strides[b] = bytes{padded_size(plan_.staged.size_bytes() * chunks_.tile()[a])};
         strides[c] = bytes{strides[b].count() * chunks_.tile()[b]};
         return strides;
     }
@@ -214,7 +214,7 @@ void run_pipeline(const transfer& job, const plan& chosen) {
 }
 
 void run_relay(const transfer& job, const plan& chosen) {
-    const std::int64_t texel_pair = job.from.texel.size() + (job.change ? job.to.texel.size() : 0);
+    const std::int64_t texel_pair = job.from.texel.size_bytes() + (job.change ? job.to.texel.size_bytes() : 0);
     const bool bounces = chosen.way == route::bounce;
     gpu_backend& reader = bounces ? *chosen.gpu : *job.from.owner;
     gpu_backend& writer = bounces ? *chosen.gpu : *job.to.owner;
@@ -235,11 +235,11 @@ void run_relay(const transfer& job, const plan& chosen) {
     const tiling chunks{job.extent, x_fastest, (lease->size - slot_alignment) / texel_pair};
     for (std::int64_t chunk = 0; chunk < chunks.count(); ++chunk) {
         const auto [from, to, extent, change] = job.part(chunks[chunk]);
-        side staged = lease->at(0, from.texel, dense_strides(extent, from.texel.size()), &reader);
+        side staged = lease->at(0, from.texel, dense_strides(extent, from.texel.size_bytes()), &reader);
         move(reader, {from, staged, extent}, reading);
         if (change) {
-            const side converted = lease->at(round_up(extent.count() * from.texel.size(), slot_alignment), to.texel,
-                                             dense_strides(extent, to.texel.size()), &reader);
+            const side converted = lease->at(round_up(extent.count() * from.texel.size_bytes(), slot_alignment),
+                                             to.texel, dense_strides(extent, to.texel.size_bytes()), &reader);
             move(reader, {staged, converted, extent, change}, reading);
             staged = converted;
         }

@@ -16,7 +16,7 @@ bool runtime_can(const transfer& job) {
 
 /// From pageable memory the runtime is one thread, and takes half a microsecond for each row that is not aligned.
 bool runtime_is_quick(const transfer& job, const side& host) {
-    const std::int64_t row_size = job.extent.width * host.texel.size();
+    const std::int64_t row_size = job.extent.width * host.texel.size_bytes();
     const std::int64_t row_count = job.extent.height * job.extent.depth;
     const bool aligned = row_size % wide_word == 0 && host.strides.y.count() % wide_word == 0;
     const std::int64_t limit = (&host == &job.from ? 1024 : 256) * kib;
@@ -27,7 +27,8 @@ bool runtime_is_quick(const transfer& job, const side& host) {
 plan staged_plan(const transfer& job, const side& host, const side& device) {
     plan chosen{.way = &host == &job.from ? route::upload : route::download, .gpu = device.owner};
     // The link carries whichever format is smaller.
-    chosen.converts_on_gpu = job.change && device.open_to_kernels && host.texel.size() <= device.texel.size();
+    chosen.converts_on_gpu =
+        job.change && device.open_to_kernels && host.texel.size_bytes() <= device.texel.size_bytes();
     chosen.staged = chosen.converts_on_gpu ? host.texel : device.texel;
     if (!device.open_to_kernels) {
         return chosen;
@@ -38,9 +39,10 @@ plan staged_plan(const transfer& job, const side& host, const side& device) {
     // A kernel on pinned memory starts sooner than the copy engines, and is quicker with short rows and in downloads,
     // unless it would write single bytes. The engines leave the multiprocessors free, so they get what they do as well.
     const bool downloads = chosen.way == route::download;
-    const std::int64_t row_size = job.extent.width * chosen.staged.size();
-    const bool large = job.extent.count() * chosen.staged.size() >= 64 * kib * kib;
-    const bool bytewise = device.kind == side::layout::array ? row_size < wide_word / 2 : chosen.staged.size() % 4 != 0;
+    const std::int64_t row_size = job.extent.width * chosen.staged.size_bytes();
+    const bool large = job.extent.count() * chosen.staged.size_bytes() >= 64 * kib * kib;
+    const bool bytewise =
+        device.kind == side::layout::array ? row_size < wide_word / 2 : chosen.staged.size_bytes() % 4 != 0;
     const bool engines_keep_up = large && (downloads ? bytewise : row_size >= kib);
     chosen.by_kernel = chosen.converts_on_gpu || transposes || !engines_keep_up || !is_plain(device, job.extent);
     if (transposes) {
@@ -108,12 +110,12 @@ plan choose_route(const transfer& job, gpu_backend* queue_on) {
     }
     const bool one_run = job.extent.height * job.extent.depth == 1 && from.kind == side::layout::linear &&
                          to.kind == side::layout::linear;
-    const bool small = job.extent.count() * to.texel.size() <= 512 * kib;
+    const bool small = job.extent.count() * to.texel.size_bytes() <= 512 * kib;
     // Once they outgrow the cache, long rows that start on odd bytes are written faster by the runtime.
     const bool odd_and_long = to.kind == side::layout::linear && from.kind == side::layout::array &&
                               (to.strides.y.count() | reinterpret_cast<std::intptr_t>(to.first)) % 4 != 0 &&
-                              job.extent.width * to.texel.size() >= 280 &&
-                              job.extent.count() * to.texel.size() > 24 * kib * kib;
+                              job.extent.width * to.texel.size_bytes() >= 280 &&
+                              job.extent.count() * to.texel.size_bytes() > 24 * kib * kib;
     if (runtime_can(job) && (!kernel_can || one_run || small || odd_and_long || other.space == memory_space::pinned)) {
         return queued(route::runtime, device.owner);
     }
@@ -122,8 +124,8 @@ plan choose_route(const transfer& job, gpu_backend* queue_on) {
 
 std::string describe_route(const transfer& job, const plan& chosen) {
     std::string line = fmt::format("{}; {} from {} to {}", describe_means(chosen),
-                                   text(bytes{job.extent.count() * job.from.texel.size()}), describe_side(job.from),
-                                   describe_side(job.to));
+                                   text(bytes{job.extent.count() * job.from.texel.size_bytes()}),
+                                   describe_side(job.from), describe_side(job.to));
     if (job.change) {
         const bool staged = chosen.way == route::upload || chosen.way == route::download;
         const bool on_gpu = staged ? chosen.converts_on_gpu : chosen.way != route::host;

@@ -57,7 +57,7 @@ void check_settings(const texture_source& source, const texture_settings& settin
 void check_memory(const texture_source& source, const device_limits& limits) {
     const any_view& memory = source.memory;
     const extent3 extent = memory.extent();
-    const std::int64_t size = memory.format().size();
+    const std::int64_t size = memory.format().size_bytes();
     const strides3 strides = memory.strides();
     if (const auto past = reinterpret_cast<std::uintptr_t>(memory.data()) % limits.texture_alignment.count();
         past != 0) {
@@ -73,7 +73,7 @@ void check_memory(const texture_source& source, const device_limits& limits) {
                  strides.x.count(), strides.y.count(), strides.z.count());
         }
         // The limit in texels holds for texels of up to 8 bytes.
-        if (const std::int64_t most = limits.linear_texture.width / (size > 8 ? 2 : 1); extent.count() > most) {
+        if (const std::int64_t most = limits.linear_memory_texture.width / (size > 8 ? 2 : 1); extent.count() > most) {
             fail("texture: {} texels of linear memory pass this device's limit of {}.\nRead them through a view.",
                  extent.count(), most);
         }
@@ -85,7 +85,7 @@ void check_memory(const texture_source& source, const device_limits& limits) {
              "multiple of {} bytes apart, such as {}.\nUse a buffer of memory_kind::pitched, or an array2d.",
              size, strides.x.count(), strides.y.count(), unit, round_up(extent.width * size, unit));
     }
-    const extent3 limit = limits.pitched_texture;
+    const extent3 limit = limits.pitched_memory_texture;
     if (extent.width > limit.width || extent.height > limit.height || extent.depth > 1) {
         fail("texture: {} texels pass this device's limit for a texture over pitched memory, {}.\n"
              "Take a box or a layer of them.",
@@ -121,7 +121,7 @@ texture_state::texture_state(texture_source from, const texture_settings& how)
     } else {
         layout = {source.unshaped ? array_shape::array1d : array_shape::array2d, source.memory.format(),
                   source.memory.extent()};
-        if (checked_extent("texture", layout.extent, layout.texel.size()).empty()) {
+        if (checked_extent("texture", layout.extent, layout.texel.size_bytes()).empty()) {
             fail("texture: there are no texels: the memory is empty, or its owner has been moved from.");
         }
         gpu_backend* gpu = resolve("texture", "memory", operand_of(source.memory), layout.extent).owner;

@@ -47,10 +47,10 @@ void settle_unit_axes(side& texels, extent3 extent) {
     }
     strides3& strides = texels.strides;
     if (extent.width == 1) {
-        strides.x = bytes{texels.texel.size()};
+        strides.x = bytes{texels.texel.size_bytes()};
     }
     if (extent.height == 1) {
-        strides.y = extent.depth > 1 ? strides.z : bytes{texels.texel.size() * extent.width};
+        strides.y = extent.depth > 1 ? strides.z : bytes{texels.texel.size_bytes() * extent.width};
     }
     if (extent.depth == 1) {
         strides.z = bytes{strides.y.count() * extent.height};
@@ -107,7 +107,7 @@ bool is_plain(const side& texels, extent3 extent) {
     const std::int64_t pitch = texels.strides.y.count();
     const std::int64_t slice = texels.strides.z.count();
     const bool one_row = extent.height == 1 && extent.depth == 1;
-    return texels.strides.x.count() == texels.texel.size() && pitch >= extent.width * texels.texel.size() &&
+    return texels.strides.x.count() == texels.texel.size_bytes() && pitch >= extent.width * texels.texel.size_bytes() &&
            (one_row || pitch <= std::numeric_limits<std::int32_t>::max()) && slice % pitch == 0 &&
            slice >= pitch * extent.height && slice / pitch <= std::numeric_limits<std::int32_t>::max();
 }

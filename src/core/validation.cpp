@@ -17,7 +17,7 @@ const char* extent_hint(const operand& from, const operand& to) {
         return "The axes look reversed: in float[d][h][w] the last index is the width.";
     }
     if (a.height == b.height && a.depth == b.depth &&
-        (a.width == b.width * to.texel.size() || b.width == a.width * from.texel.size())) {
+        (a.width == b.width * to.texel.size_bytes() || b.width == a.width * from.texel.size_bytes())) {
         return "One width looks like bytes: an extent counts texels.";
     }
     if (a.width == b.width && a.height == b.height && (a.depth == 1 || b.depth == 1)) {
@@ -58,7 +58,7 @@ void check_reach(const char* what, const char* role, const side& texels, extent3
 
 void place(const char* what, const char* role, side& texels, extent3 extent, memory_space stated) {
     check_reach(what, role, texels, extent);
-    const auto [low, high] = byte_range(texels.strides, extent, texels.texel.size());
+    const auto [low, high] = byte_range(texels.strides, extent, texels.texel.size_bytes());
     const location found = locate(texels.first + low, texels.first + high, stated != memory_space::host);
     if (!may_pass_for(found.space, stated)) {
         fail("{}: the {} at {} is described as {} memory, but it is {} memory.\n"
@@ -72,7 +72,7 @@ void place(const char* what, const char* role, side& texels, extent3 extent, mem
     if (found.overrun_allocation != 0 && texels.on_gpu()) {
         fail("{}: the {} spans {} bytes, and runs past the end of its allocation of {} bytes.\n"
              "Check the extent ({} texels of {} bytes) and the strides; cudaMalloc counts bytes.",
-             what, role, high - low, found.overrun_allocation, text(extent), texels.texel.size());
+             what, role, high - low, found.overrun_allocation, text(extent), texels.texel.size_bytes());
     }
 }
 
@@ -118,7 +118,7 @@ side resolve_destination(const char* what, const operand& to, extent3 extent) {
         }
         fail("{}: the destination's texels overlap each other: {} texels of {} bytes have strides of {}, {} and {} "
              "bytes.\nA stride counts bytes, and is at least the size of what it steps over.",
-             what, text(extent), texels.texel.size(), texels.strides.x.count(), texels.strides.y.count(),
+             what, text(extent), texels.texel.size_bytes(), texels.strides.x.count(), texels.strides.y.count(),
              texels.strides.z.count());
     }
     return texels;
@@ -138,8 +138,8 @@ extent3 common_extent(const char* what, const operand& from, const operand& to) 
     const bool comparing = std::string_view{what} == "first_difference";
     const char* first = comparing ? "first side" : "source";
     const char* second = comparing ? "second" : "destination";
-    checked_extent(what, from.extent, from.texel.size());
-    checked_extent(what, to.extent, to.texel.size());
+    checked_extent(what, from.extent, from.texel.size_bytes());
+    checked_extent(what, to.extent, to.texel.size_bytes());
     if (from.kind != operand::layout::flat && to.kind != operand::layout::flat) {
         if (from.extent != to.extent && !(from.extent.empty() && to.extent.empty())) {
             fail("{}: the {} is {} texels and the {} {} (width x height x depth).\n{}", what, first, text(from.extent),
@@ -160,7 +160,7 @@ side resolve(const char* what, const char* role, const operand& described, exten
     if (described.array) {
         check_readable(what, *described.array);
     }
-    const std::int64_t size = described.texel.size();
+    const std::int64_t size = described.texel.size_bytes();
     side texels{.texel = described.texel, .first = described.first, .strides = described.strides};
     if (described.kind == operand::layout::rows) {
         texels.kind = side::layout::rows;
@@ -211,7 +211,7 @@ std::optional<transfer> validate_fill(const void* value, format texel, const ope
         fail("fill: the value is {} and the destination holds {}.\nPass a value of the destination's type.",
              to_string(texel), to_string(to.texel));
     }
-    if (checked_extent("fill", to.extent, texel.size()).empty()) {
+    if (checked_extent("fill", to.extent, texel.size_bytes()).empty()) {
         return std::nullopt;
     }
     const side constant{.kind = side::layout::constant,

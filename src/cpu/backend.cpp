@@ -27,8 +27,8 @@ constexpr device_limits h100_limits{.array1d = {131072, 1, 1},
                                     .layered_cubemap = {32768, 32768, 2046},
                                     .mipmapped1d = {32768, 1, 1},
                                     .mipmapped2d = {32768, 32768, 1},
-                                    .linear_texture = {1 << 28, 1, 1},
-                                    .pitched_texture = {131072, 65000, 1},
+                                    .linear_memory_texture = {1 << 28, 1, 1},
+                                    .pitched_memory_texture = {131072, 65000, 1},
                                     .texture_alignment = bytes{512},
                                     .pitch_alignment = bytes{32}};
 
@@ -36,7 +36,7 @@ class cpu_array final : public array_storage {
 public:
     cpu_array(detail::backend& on, const array_layout& layout)
         : array_storage(on, layout),
-          memory_(on.allocate(memory_kind::host, layout.extent.count() * layout.texel.size())) {
+          memory_(on.allocate(memory_kind::host, layout.extent.count() * layout.texel.size_bytes())) {
         host = static_cast<std::byte*>(memory_.get());
     }
 

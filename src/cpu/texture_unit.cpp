@@ -72,7 +72,7 @@ public:
                 shape_ = array->shape;
                 texel_ = array->texel;
                 const extent3 extent = array->extent;
-                add_level(array->host, dense_strides(extent, texel_.size()), extent,
+                add_level(array->host, dense_strides(extent, texel_.size_bytes()), extent,
                           shape_ != array_shape::array1d && std::max(extent.width, extent.height) <= 32768);
             }
         } else {
@@ -135,7 +135,7 @@ private:
 
     fetch_bits fetch_by_index(int index) const {
         const level& all = levels_[0];
-        return index >= 0 && index < all.extent.count() ? unfiltered(all.first + index * texel_.size())
+        return index >= 0 && index < all.extent.count() ? unfiltered(all.first + index * texel_.size_bytes())
                                                         : fetch_bits{0, 0, 0, 0};
     }
 

@@ -70,7 +70,7 @@ unsigned allocation_flags(const cudaDeviceProp& p, const array_layout& layout) {
 
 std::string allocation_text(const array_layout& layout) {
     return fmt::format("allocating {} of {} texels ({})", shape_name(layout.shape), text(layout.extent),
-                       text(bytes{layout.extent.count() * layout.texel.size()}));
+                       text(bytes{layout.extent.count() * layout.texel.size_bytes()}));
 }
 
 class cuda_array final : public array_storage {
@@ -143,7 +143,8 @@ cudaResourceDesc resource_description(const texture_source& source) {
         resource.resType = cudaResourceTypeLinear;
         resource.res.linear.devPtr = memory.data();
         resource.res.linear.desc = channel_description(memory.format());
-        resource.res.linear.sizeInBytes = static_cast<std::size_t>(memory.extent().count() * memory.format().size());
+        resource.res.linear.sizeInBytes =
+            static_cast<std::size_t>(memory.extent().count() * memory.format().size_bytes());
     } else {
         resource.resType = cudaResourceTypePitch2D;
         resource.res.pitch2D.devPtr = memory.data();

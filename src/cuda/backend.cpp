@@ -24,8 +24,8 @@ device_limits limits_of(const cudaDeviceProp& p, int ordinal) {
                                 p.maxTextureCubemapLayered[1]},
             .mipmapped1d = {p.maxTexture1DMipmap, 1, 1},
             .mipmapped2d = {p.maxTexture2DMipmap[0], p.maxTexture2DMipmap[1], 1},
-            .linear_texture = {linear_width, 1, 1},
-            .pitched_texture = {p.maxTexture2DLinear[0], p.maxTexture2DLinear[1], 1},
+            .linear_memory_texture = {linear_width, 1, 1},
+            .pitched_memory_texture = {p.maxTexture2DLinear[0], p.maxTexture2DLinear[1], 1},
             .texture_alignment = bytes{p.textureAlignment},
             .pitch_alignment = bytes{p.texturePitchAlignment}};
 }

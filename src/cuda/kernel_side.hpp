@@ -22,7 +22,7 @@ struct kernel_side {
         if (kind == detail::side::layout::array) {
             surface = texels.array->surface();
             shape = texels.array->shape;
-            origin = {texels.origin.x * texels.texel.size(), texels.origin.y, texels.origin.z};
+            origin = {texels.origin.x * texels.texel.size_bytes(), texels.origin.y, texels.origin.z};
         } else if (kind == detail::side::layout::constant) {
             for (std::int64_t i = 0; i < 16; ++i) {
                 reinterpret_cast<std::byte*>(pattern)[i] = texels.first[offset + i % size];

@@ -35,7 +35,7 @@ Parameters parameters_for(const detail::transfer& job) {
     Parameters p{}; // NOLINT(bugprone-invalid-enum-default-initialization): both memory types are set below
     p.srcMemoryType = memory_type(from);
     p.srcArray = array_of(from);
-    p.srcXInBytes = size(from.origin.x * from.texel.size());
+    p.srcXInBytes = size(from.origin.x * from.texel.size_bytes());
     p.srcY = size(from.origin.y);
     p.srcZ = size(from.origin.z);
     p.srcHost = from.first;
@@ -44,14 +44,14 @@ Parameters parameters_for(const detail::transfer& job) {
     p.srcHeight = rows_in_slice(from);
     p.dstMemoryType = memory_type(to);
     p.dstArray = array_of(to);
-    p.dstXInBytes = size(to.origin.x * to.texel.size());
+    p.dstXInBytes = size(to.origin.x * to.texel.size_bytes());
     p.dstY = size(to.origin.y);
     p.dstZ = size(to.origin.z);
     p.dstHost = to.first;
     p.dstDevice = reinterpret_cast<CUdeviceptr>(to.first);
     p.dstPitch = size(to.strides.y.count());
     p.dstHeight = rows_in_slice(to);
-    p.WidthInBytes = size(extent.width * to.texel.size());
+    p.WidthInBytes = size(extent.width * to.texel.size_bytes());
     p.Height = size(extent.height);
     p.Depth = size(extent.depth);
     return p;

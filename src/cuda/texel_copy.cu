@@ -111,7 +111,7 @@ __global__ void convert_kernel(box3 part, const texel_job job) {
     texel_bits in = 0;
     texel_bits out = 0;
     if (job.from.kind == layout::array) {
-        with_word(job.from_texel.size(), [&](auto word) { in = widened(load<decltype(word)>(job.from, at, 0)); });
+        with_word(job.from_texel.size_bytes(), [&](auto word) { in = widened(load<decltype(word)>(job.from, at, 0)); });
     }
     for (int channel = 0; channel < job.to_texel.channels; ++channel) {
         std::uint64_t bits = 0;
@@ -141,7 +141,7 @@ __global__ void convert_kernel(box3 part, const texel_job job) {
         }
     }
     if (job.to.kind == layout::array) {
-        with_word(job.to_texel.size(),
+        with_word(job.to_texel.size_bytes(),
                   [&](auto word) { store(job.to, at, 0, detail::same_bits<decltype(word)>(out)); });
     }
 }
@@ -188,7 +188,7 @@ void move(const detail::transfer& job, std::int64_t offset, std::int64_t size, s
 
 /// Contiguous rows of linear memory move in the widest words that they are aligned to, whatever their texels.
 bool copy_rows(detail::transfer job, cudaStream_t stream) {
-    const std::int64_t size = job.to.texel.size();
+    const std::int64_t size = job.to.texel.size_bytes();
     const std::int64_t word_size = common_alignment(alignment_of(job, false) | job.extent.width * size);
     const bool fills = job.from.kind == layout::constant;
     const auto is_contiguous = [&](const side& texels) {
@@ -213,7 +213,7 @@ void copy_by_kernel(const detail::transfer& job, cudaStream_t stream) {
             job, stream);
     } else if (!copy_wide(job, stream) && !copy_rows(job, stream)) {
         // A texel that is no power of two, or is over 16 bytes, takes a pass for each part.
-        const std::int64_t size = job.to.texel.size();
+        const std::int64_t size = job.to.texel.size_bytes();
         for (std::int64_t offset = 0, part = 16; offset < size; offset += part) {
             while (part > size - offset) {
                 part /= 2;

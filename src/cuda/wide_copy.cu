@@ -223,7 +223,7 @@ bool copy_wide(const detail::transfer& job, cudaStream_t stream) {
     const bool writes_array = job.to.kind == layout::array;
     const side& array = writes_array ? job.to : job.from;
     const side& other = writes_array ? job.from : job.to;
-    const std::int64_t size = array.texel.size();
+    const std::int64_t size = array.texel.size_bytes();
     const std::int64_t phase = array.origin.x * size % piece;
     if (job.change || array.kind != layout::array ||
         (other.kind == layout::linear && other.strides.x.count() != size) ||

@@ -162,14 +162,14 @@ description inspect_buffer(const char* what, const object_name& object, format e
     if (size == 0 || object.level != 0) {
         throw_no_storage(what, object, "glBufferData or glBufferStorage, which make level 0 alone,");
     }
-    if (size % element.size() != 0) {
+    if (size % element.size_bytes() != 0) {
         fail("{}: {} has {} bytes, which is no multiple of an element's {}.\nOpenGL counts a buffer's size in bytes.",
-             what, name_of(object), size, element.size());
+             what, name_of(object), size, element.size_bytes());
     }
     if (of(GL_BUFFER_MAPPED) != 0 && (of(GL_BUFFER_ACCESS_FLAGS) & GL_MAP_PERSISTENT_BIT) == 0) {
         fail("{}: {} is mapped by glMapBuffer.\nCall glUnmapBuffer first.", what, name_of(object));
     }
-    return {object, {array_shape::array1d, element, {size / element.size(), 1, 1}}};
+    return {object, {array_shape::array1d, element, {size / element.size_bytes(), 1, 1}}};
 }
 
 } // namespace
@@ -182,7 +182,7 @@ std::string name_of(const object_name& object) {
 
 std::string storage_of(const description& object) {
     return object.pixels != nullptr ? fmt::format("{} texels of {}", text(object.extent), object.pixels->name)
-                                    : fmt::format("{} bytes", object.extent.width * object.texel.size());
+                                    : fmt::format("{} bytes", object.extent.width * object.texel.size_bytes());
 }
 
 bool has_context() {

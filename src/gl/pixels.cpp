@@ -81,7 +81,7 @@ struct region {
 /// Calls `move(region, address, size)` for runs of the box that follow one another in memory.
 template <class Move>
 void for_each_run(const description& image, const box3& part, pixel_memory memory, const Move& move) {
-    const std::int64_t size = image.texel.size();
+    const std::int64_t size = image.texel.size_bytes();
     // A cubemap is uploaded one face at a time.
     const std::int64_t slices = image.shape == array_shape::cubemap ? 1 : part.extent.depth;
     const tiling runs{part.extent, x_fastest,
@@ -166,7 +166,7 @@ void follow_shader_stores() {
 void download(const description& object, const box3& part, pixel_memory to) {
     follow_shader_stores();
     if (object.kind == object_kind::buffer) {
-        glGetNamedBufferSubData(object.name, 0, object.extent.width * object.texel.size(), to.host);
+        glGetNamedBufferSubData(object.name, 0, object.extent.width * object.texel.size_bytes(), to.host);
     } else if (object.kind == object_kind::renderbuffer) {
         const stand_in texture{object, part.extent};
         copy_image(object, part.origin, texture, {{}, part.extent});
@@ -180,7 +180,7 @@ void upload(pixel_memory from, const description& object, const box3& part) {
     follow_shader_stores();
     if (object.kind == object_kind::buffer) {
         // Immutable storage may refuse glBufferSubData, but never a copy from another buffer.
-        const std::int64_t size = object.extent.width * object.texel.size();
+        const std::int64_t size = object.extent.width * object.texel.size_bytes();
         glCopyNamedBufferSubData(scratch_buffer{size, from.host}.name(), object.name, 0, 0, size);
     } else if (object.kind == object_kind::renderbuffer) {
         const stand_in texture{object, part.extent};

@@ -16,7 +16,7 @@ class transit {
 public:
     transit(const resource& wrapped, extent3 extent) : gpu_(wrapped.on), texel_(wrapped.object.texel), extent_(extent) {
         if (wrapped.way == route::pixel_buffer) {
-            buffer_.emplace(extent.count() * texel_.size());
+            buffer_.emplace(extent.count() * texel_.size_bytes());
         } else {
             host_ = allocate(device::cpu(), memory_kind::host, texel_, extent);
         }

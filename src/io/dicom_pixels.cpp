@@ -26,7 +26,7 @@ constexpr std::string_view run_length_syntax = "1.2.840.10008.1.2.5";
 std::vector<std::byte> unpack_runs(const dicom_file& file, std::string_view stream) {
     std::array<std::uint32_t, 16> table{};
     std::memcpy(table.data(), stream.data(), std::min(stream.size(), sizeof table));
-    const auto pixel_size = static_cast<std::size_t>(file.pixel.size());
+    const auto pixel_size = static_cast<std::size_t>(file.pixel.size_bytes());
     const auto last_byte = static_cast<std::size_t>(detail::size_of(file.pixel.type) - 1);
     const std::size_t size = static_cast<std::size_t>(file.size.width * file.size.height) * pixel_size;
     const auto require = [](bool holds) {
@@ -88,9 +88,9 @@ void check_stream(const dicom_file& file, const std::string& stream, const gdcm:
         }
         const unsigned* const sides = codec->GetDimensions();
         if (sides[0] != file.size.width || sides[1] != file.size.height ||
-            codec->GetPixelFormat().GetPixelSize() != file.pixel.size()) {
+            codec->GetPixelFormat().GetPixelSize() != file.pixel.size_bytes()) {
             fail("the header claims {} x {} pixels of {} bytes, and the compressed frame has {} x {} of {}",
-                 file.size.width, file.size.height, file.pixel.size(), sides[0], sides[1],
+                 file.size.width, file.size.height, file.pixel.size_bytes(), sides[0], sides[1],
                  codec->GetPixelFormat().GetPixelSize());
         }
         return;
@@ -180,7 +180,7 @@ std::vector<std::byte> read_dicom_frame(const dicom_file& file, std::int64_t fra
         } else {
             pixels.resize(static_cast<std::size_t>(size));
             gather(about, file.binary(tag::planar) == 1 ? "xyczt" : interleaved, 0, {},
-                   {pixels.data(), file.pixel, about.grid.size},
+                   {pixels.data(), file.pixel, about.grid.extent},
                    [&](std::int64_t at, std::byte* memory, std::int64_t count) {
                        input.read(file.pixels[0][0].offset + frame * size + at, memory, count);
                    });

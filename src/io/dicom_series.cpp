@@ -232,7 +232,7 @@ private:
             sort_by_number(slices_);
         }
         const slice& first = slices_[0];
-        about.grid.size = {first.file->size.width, first.file->size.height, depth};
+        about.grid.extent = {first.file->size.width, first.file->size.height, depth};
         about.frames = std::ssize(slices_) / depth;
         about.axes = slices_.size() == 1 && !placed ? 2 : 3;
         about.frame_seconds = about.frames > 1 ? std::max(first.number(tag::repetition_time, 0), 0.0) / 1000 : 0;
@@ -249,17 +249,17 @@ private:
         const format pixel = files_[0].pixel;
         const extent3 size = to.extent();
         detail::parallel_for(size.depth, [&](std::int64_t z) {
-            const slice& each = slices_[static_cast<std::size_t>(frame * about.grid.size.depth + origin.z + z)];
+            const slice& each = slices_[static_cast<std::size_t>(frame * about.grid.extent.depth + origin.z + z)];
             const std::vector<std::byte> pixels = read_dicom_frame(*each.file, each.frame);
             std::vector<double> values(static_cast<std::size_t>(size.width * pixel.channels));
             for (std::int64_t y = 0; y < size.height; ++y) {
                 const std::byte* row =
-                    pixels.data() + ((origin.y + y) * about.grid.size.width + origin.x) * pixel.size();
+                    pixels.data() + ((origin.y + y) * about.grid.extent.width + origin.x) * pixel.size_bytes();
                 if (scales_slices_) {
                     load_values(pixel.type, row, std::ssize(values), values.data(), each.slope, each.intercept);
                     store_values(about.stored.type, values.data(), std::ssize(values), row_of(to, y, z));
                 } else {
-                    std::memcpy(row_of(to, y, z), row, static_cast<std::size_t>(size.width * pixel.size()));
+                    std::memcpy(row_of(to, y, z), row, static_cast<std::size_t>(size.width * pixel.size_bytes()));
                 }
             }
         });

@@ -60,4 +60,8 @@ private:
     std::unique_ptr<disk_file> file_;
 };
 
+/// For a process that is about to die of a signal: removes every unfinished output, and makes any later commit() wait
+/// forever. Call it from a thread, not from the signal handler.
+void abandon_outputs();
+
 } // namespace texspan::io

@@ -40,7 +40,7 @@ private:
         std::vector<std::byte> buffer;
         any_view stored = to;
         if (held.stored != about.stored) {
-            buffer.resize(static_cast<std::size_t>(size.count() * held.stored.size()));
+            buffer.resize(static_cast<std::size_t>(size.count() * held.stored.size_bytes()));
             stored = {buffer.data(), held.stored, size};
         }
         field_->read(frame, origin, stored);
@@ -76,7 +76,7 @@ std::unique_ptr<volume::source> open_displacement(const path& file, const read_o
                  "(LPS) or 1006 (RAS), with its vectors on the fifth axis",
                  is_fsl_intent(about.intent_code) ? about.intent_code : 2006);
         }
-        const int needed = about.grid.size.depth == 1 && about.stored.channels == 2 ? 2 : 3;
+        const int needed = about.grid.extent.depth == 1 && about.stored.channels == 2 ? 2 : 3;
         if (about.stored.channels != needed || about.frames != 1) {
             fail("not a displacement field, which is one frame of 3 channels: it has {} frames of {}", about.frames,
                  about.stored.channels);

@@ -39,7 +39,7 @@ public:
         size_ = payload_size(about);
         const std::int64_t files = std::ssize(input_.data_files);
         if (size_ / detail::size_of(about.stored.type) % files != 0) {
-            fail("{} voxels cannot be shared equally among {} data files", text(about.grid.size), files);
+            fail("{} voxels cannot be shared equally among {} data files", text(about.grid.extent), files);
         }
         if (input_.bytes_to_skip < -1 || input_.bytes_to_skip > INT64_MAX / 4 || input_.offset < 0 ||
             input_.offset > INT64_MAX / 4) {
@@ -161,7 +161,7 @@ private:
 
     void read_box(std::int64_t frame, index3 origin, const any_view& to) override {
         // Slices in order would otherwise decode the stream again and again.
-        const bool whole = about.frames == 1 && to.extent() == about.grid.size;
+        const bool whole = about.frames == 1 && to.extent() == about.grid.extent;
         if (!reads_regions() && !unpacked_ && !whole && !is_sequential(about, input_.order)) {
             unpack();
         }

@@ -45,7 +45,7 @@ public:
 
     void commit() final {
         guarded([&] {
-            if (const std::int64_t all = plan_.given.grid.size.count() * plan_.given.frames; voxels_ < all) {
+            if (const std::int64_t all = plan_.given.grid.extent.count() * plan_.given.frames; voxels_ < all) {
                 fail("only {} of {} voxels were written before commit()", voxels_, all);
             }
             finish();
@@ -138,11 +138,11 @@ void flat_plan::encode(std::int64_t frame, index3 origin, const any_view& from, 
     }
     std::vector<double> values;
     std::vector<std::byte> converted;
-    for (const box3& box : cut(from.extent(), chunk_size / written.stored.size())) {
+    for (const box3& box : cut(from.extent(), chunk_size / written.stored.size_bytes())) {
         const any_view part = from.box(box);
         const std::int64_t count = box.extent.width * given.stored.channels;
         values.resize(static_cast<std::size_t>(count));
-        converted.resize(static_cast<std::size_t>(box.extent.count() * written.stored.size()));
+        converted.resize(static_cast<std::size_t>(box.extent.count() * written.stored.size_bytes()));
         const any_view result{converted.data(), written.stored, box.extent};
         for (std::int64_t z = 0; z < box.extent.depth; ++z) {
             for (std::int64_t y = 0; y < box.extent.height; ++y) {

@@ -71,13 +71,13 @@ public:
     slice_reader(const path& folder, std::vector<path> slices, const read_options& options)
         : reader(folder, {}), slices_(std::move(slices)), open_(open_reader(slices_[0], {.warn = options.warn})) {
         about = open_->about;
-        if (about.grid.size.depth > 1 || about.frames > 1) {
+        if (about.grid.extent.depth > 1 || about.frames > 1) {
             fail("{} is a stack, not a slice: name that file and not its folder", slices_[0].filename().string());
         }
         for (std::size_t z = 1; z < slices_.size(); ++z) {
             slice(z);
         }
-        about.grid.size.depth = std::ssize(slices_);
+        about.grid.extent.depth = std::ssize(slices_);
         about.axes = 3;
         if (about.placement != placement::none && !options.spacing && slices_.size() > 1) {
             warn(options.warn, folder,
@@ -93,11 +93,11 @@ private:
         if (z != current_) {
             std::unique_ptr<reader> next = open_reader(slices_[z], {});
             const description& found = next->about;
-            const extent3 size{about.grid.size.width, about.grid.size.height};
-            if (found.grid.size != size || found.frames != 1 || found.stored != about.stored ||
+            const extent3 size{about.grid.extent.width, about.grid.extent.height};
+            if (found.grid.extent != size || found.frames != 1 || found.stored != about.stored ||
                 found.slope != about.slope || found.intercept != about.intercept) {
                 fail("its slices differ in size, type or scaling: {} is {} of {}, and {} is {} of {}",
-                     slices_[z].filename().string(), text(found.grid.size), to_string(found.stored),
+                     slices_[z].filename().string(), text(found.grid.extent), to_string(found.stored),
                      slices_[0].filename().string(), text(size), to_string(about.stored));
             }
             open_ = std::move(next);

@@ -38,7 +38,7 @@ bool places_alike(const volume::grid& grid, const affine& other, double voxels) 
     for (int corner = 0; corner < 8; ++corner) {
         vector3 index{};
         for (int a = 0; a < 3; ++a) {
-            index[a] = ((corner >> a) & 1) != 0 ? static_cast<double>(grid.size[a]) : 0;
+            index[a] = ((corner >> a) & 1) != 0 ? static_cast<double>(grid.extent[a]) : 0;
         }
         const vector3 here = grid.to_world(index);
         const vector3 there = other(index);
@@ -51,15 +51,15 @@ bool places_alike(const volume::grid& grid, const affine& other, double voxels) 
 
 bool is_plane_image(const description& about) {
     const auto& rows = about.grid.to_world.rows;
-    return about.axes < 3 && about.grid.size.depth == 1 && about.frames == 1 && rows[2][0] == 0 && rows[2][1] == 0 &&
+    return about.axes < 3 && about.grid.extent.depth == 1 && about.frames == 1 && rows[2][0] == 0 && rows[2][1] == 0 &&
            rows[2][3] == 0;
 }
 
 std::int64_t payload_size(const description& about) {
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     // Room is left to add a header's size, and to widen the type.
     constexpr std::int64_t most = std::int64_t{1} << 56;
-    std::int64_t total = about.stored.size();
+    std::int64_t total = about.stored.size_bytes();
     for (const std::int64_t side : {size.width, size.height, size.depth, about.frames}) {
         if (side < 1 || total < 1) {
             fail("the size is {} with {} frames and {} channels, and each must be at least 1", text(size), about.frames,
@@ -90,12 +90,12 @@ void check_description(const description& about) {
 
 void check_request(const description& about, std::int64_t frame, index3 origin, const any_view& memory) {
     detail::check_format(memory.format(), about.stored);
-    detail::check_box({origin, memory.extent()}, about.grid.size);
+    detail::check_box({origin, memory.extent()}, about.grid.extent);
     if (frame < 0 || frame >= about.frames) {
         fail("There is no frame {} among {}. Frames count from 0.", frame, about.frames);
     }
     if (memory.space() == memory_space::device ||
-        (memory.extent().width > 1 && memory.strides().x.count() != about.stored.size())) {
+        (memory.extent().width > 1 && memory.strides().x.count() != about.stored.size_bytes())) {
         fail("A file's voxels pass through host memory with contiguous rows. Copy to or from such a buffer.");
     }
 }

@@ -17,7 +17,7 @@ struct dimension {
 };
 
 std::int64_t length_of(const description& about, char letter) {
-    return letter == 'c' ? about.stored.channels : letter == 't' ? about.frames : about.grid.size[letter - 'x'];
+    return letter == 'c' ? about.stored.channels : letter == 't' ? about.frames : about.grid.extent[letter - 'x'];
 }
 
 /// A box as nested loops in the payload's order. The innermost runs over bytes that are adjacent on both sides.

@@ -123,7 +123,7 @@ flat_input parse_metaimage(std::string_view start, const path& file, const read_
         fail("NDims is {} and DimSize has {} numbers: they must agree, and be 1 to 4", rank, sides.size());
     }
     for (int a = 0; a < rank; ++a) {
-        (a < 3 ? about.grid.size[a] : about.frames) = parse_integer(sides[static_cast<std::size_t>(a)], "DimSize");
+        (a < 3 ? about.grid.extent[a] : about.frames) = parse_integer(sides[static_cast<std::size_t>(a)], "DimSize");
     }
     about.axes = std::min(static_cast<int>(rank), 3);
 
@@ -156,7 +156,7 @@ affine plan_metaimage(flat_plan& plan) {
     const std::size_t rank = about.frames > 1 ? 4 : is_plane_image(about) ? 2 : 3;
     const affine map = flip_lps() * about.grid.to_world;
     const vector3 steps = about.grid.spacing();
-    const std::array lengths{about.grid.size.width, about.grid.size.height, about.grid.size.depth, about.frames};
+    const std::array lengths{about.grid.extent.width, about.grid.extent.height, about.grid.extent.depth, about.frames};
     std::string sizes;
     std::vector<double> axes;
     std::vector<double> spacing;

@@ -93,8 +93,8 @@ void place(const volume::grid& grid, mrc_header& header) {
     for (int a = 0; a < 3; ++a) {
         const int along = header.axes[a] - 1;
         edges[along] = column(scaling(1 / spacing[a]) * grid.to_world, a);
-        header.cell_samples[along] = static_cast<std::int32_t>(grid.size[a]);
-        header.cell_lengths[along] = static_cast<float>(spacing[a] / angstrom * static_cast<double>(grid.size[a]));
+        header.cell_samples[along] = static_cast<std::int32_t>(grid.extent[a]);
+        header.cell_lengths[along] = static_cast<float>(spacing[a] / angstrom * static_cast<double>(grid.extent[a]));
         header.origin[a] = static_cast<float>(grid.to_world.rows[a][3] / angstrom);
     }
     for (int a = 0; a < 3; ++a) {
@@ -129,13 +129,13 @@ flat_input parse_mrc(std::string_view start, const path&, const read_options&) {
     if (header.mode == 0 && header.imod_stamp == imod_stamp && (header.imod_flags & 1) == 0) {
         about.stored.type = scalar::uint8;
     }
-    about.grid.size = {header.size[0], header.size[1], header.size[2]};
+    about.grid.extent = {header.size[0], header.size[1], header.size[2]};
     about.axes = header.size[2] == 1 && header.space_group == 0 ? 2 : 3;
     if (const std::int32_t depth = header.cell_samples[2]; header.space_group >= stack_of_volumes) {
         if (depth < 1 || header.size[2] % depth != 0) {
             fail("its {} sections are no stack of volumes {} deep", header.size[2], depth);
         }
-        about.grid.size.depth = depth;
+        about.grid.extent.depth = depth;
         about.frames = header.size[2] / depth;
     }
     header.axes = header.axes[0] == 0 ? usual_axes : header.axes;
@@ -153,7 +153,7 @@ flat_input parse_mrc(std::string_view start, const path&, const read_options&) {
 
 affine plan_mrc(flat_plan& plan) {
     const description& about = plan.written;
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     if (about.stored.channels > 1) {
         fail("MRC cannot hold {} channels: choose another format", about.stored.channels);
     }

@@ -142,7 +142,7 @@ void read_geometry(const any_header& header, const path& file, const read_option
     about.grid.to_world = use_sform ? sform_of(header) : has_qform ? qform_of(header) : scaling(stated_spacing(header));
     check_description(about);
     // A quaternion near a half turn loses half the digits of its floats.
-    const double slack = 1e-3 * static_cast<double>(about.grid.size.width + about.grid.size.height);
+    const double slack = 1e-3 * static_cast<double>(about.grid.extent.width + about.grid.extent.height);
     if (has_sform && has_qform && options.xform == xform::automatic &&
         !places_alike(about.grid, qform_of(header), std::min(slack, 0.25) + 0.01)) {
         warn(options.warn, file, "the sform and the qform disagree, and the sform is used; --xform chooses");
@@ -176,7 +176,7 @@ void write_geometry(const description& about, any_header& header) {
     std::ranges::fill(header.pixdim, 1);
     header.pixdim[4] = about.frame_seconds;
 
-    const volume::grid grid{about.grid.size, scaling(1 / unit) * about.grid.to_world};
+    const volume::grid grid{about.grid.extent, scaling(1 / unit) * about.grid.to_world};
     assign(header.srow_x, grid.to_world.rows[0]);
     assign(header.srow_y, grid.to_world.rows[1]);
     assign(header.srow_z, grid.to_world.rows[2]);
@@ -211,7 +211,7 @@ flat_input parse_nifti(std::string_view start, const path& file, const read_opti
     }
     flat_input input{.order = color ? interleaved : channels_last, .big_endian = header.big_endian};
     description& about = input.about;
-    about.grid.size = {side(1), side(2), side(3)};
+    about.grid.extent = {side(1), side(2), side(3)};
     about.axes = static_cast<int>(std::min<std::int64_t>(header.dim[0], 3));
     about.frames = side(4);
     about.stored = {type->second.type, color ? type->second.channels : channel_count(side(5))};
@@ -237,7 +237,7 @@ flat_input parse_nifti(std::string_view start, const path& file, const read_opti
 
 affine plan_nifti(flat_plan& plan) {
     const description& about = plan.written;
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     const bool color = about.stored.type == scalar::uint8 && !is_scaled(about) && about.intent_code == 0 &&
                        (about.stored.channels == 3 || about.stored.channels == 4);
     const int vector_length = color ? 1 : about.stored.channels;
@@ -249,7 +249,7 @@ affine plan_nifti(flat_plan& plan) {
            std::array<std::int64_t, 8>{rank, size.width, size.height, size.depth, about.frames, vector_length, 1, 1});
     const format element = color ? about.stored : format{about.stored.type};
     assign(header.datatype, std::ranges::find(types, element, &std::pair<int, format>::second)->first);
-    assign(header.bitpix, 8 * element.size());
+    assign(header.bitpix, 8 * element.size_bytes());
     header.scl_slope = about.slope;
     header.scl_inter = about.intercept;
     const bool was_labels = about.intent_code == NIFTI_INTENT_LABEL || about.intent_code == NIFTI_INTENT_NEURONAME;

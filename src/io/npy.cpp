@@ -1,4 +1,4 @@
-#include <texspan/io/arrays.hpp>
+#include "io/tables.hpp"
 
 #include "io/formats.hpp"
 #include "io/values.hpp"
@@ -88,7 +88,7 @@ flat_input volume_of(const npy_header& header) {
     const auto from_last = [&](std::size_t i) { return i < rank ? header.shape[rank - 1 - i] : 1; };
     flat_input input{
         .order = header.fortran_order ? "tczyx" : "xyzct", .big_endian = header.big_endian, .offset = header.size};
-    input.about.grid.size = {from_last(0), from_last(1), from_last(2)};
+    input.about.grid.extent = {from_last(0), from_last(1), from_last(2)};
     input.about.axes = static_cast<int>(std::min<std::size_t>(rank, 3));
     input.about.stored = {header.type, rank == 5 ? channel_count(from_last(3)) : 1};
     input.about.frames = rank > 3 ? header.shape[0] : 1;
@@ -103,7 +103,7 @@ flat_input parse_npy(std::string_view start, const path&, const read_options&) {
 
 affine plan_npy(flat_plan& plan) {
     const description& about = plan.written;
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     std::vector<std::int64_t> shape{size.depth, size.height, size.width};
     if (about.stored.channels > 1) {
         shape.insert(shape.begin(), {about.frames, about.stored.channels});
@@ -131,8 +131,8 @@ point_list read_points(const path& file) {
         const auto table = open_flat(file, volume_of(header));
         list.points.resize(static_cast<std::size_t>(header.shape[0]));
         std::vector<std::byte> stored;
-        for (const box3& box : cut(table->about.grid.size, 1 << 18)) {
-            stored.resize(static_cast<std::size_t>(box.extent.count() * table->about.stored.size()));
+        for (const box3& box : cut(table->about.grid.extent, 1 << 18)) {
+            stored.resize(static_cast<std::size_t>(box.extent.count() * table->about.stored.size_bytes()));
             const any_view rows{stored.data(), table->about.stored, box.extent};
             table->read(0, box.origin, rows);
             for (std::int64_t y = 0; y < box.extent.height; ++y) {

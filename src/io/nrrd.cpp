@@ -214,7 +214,7 @@ flat_input parse_nrrd(std::string_view start, const path& file, const read_optio
         } else if (input.order[i] == 't') {
             about.frames = length;
         } else {
-            about.grid.size[about.axes++] = length;
+            about.grid.extent[about.axes++] = length;
         }
     }
     read_geometry(*header, input.order, about);
@@ -229,7 +229,7 @@ flat_input parse_nrrd(std::string_view start, const path& file, const read_optio
 affine plan_nrrd(flat_plan& plan) {
     const description& about = plan.written;
     const std::size_t rank = about.frames > 1 ? 4 : is_plane_image(about) ? 2 : 3;
-    const std::array lengths{about.grid.size.width, about.grid.size.height, about.grid.size.depth, about.frames};
+    const std::array lengths{about.grid.extent.width, about.grid.extent.height, about.grid.extent.depth, about.frames};
     const int channels = about.stored.channels;
     const bool color = about.stored.type == scalar::uint8 && (channels == 3 || channels == 4);
     std::string sizes = channels > 1 ? fmt::format(" {}", channels) : "";

@@ -57,13 +57,14 @@ std::optional<flat_input> read_flat_header(const path& file, const read_options&
 
 std::unique_ptr<reader> open_raw(const path& file, const read_options& options) {
     const std::int64_t held = disk_file{file}.size();
-    if (!options.raw_size || !options.raw_type) {
+    if (!options.raw_extent || !options.raw_type) {
         fail("a raw file does not state its size and type: give --raw-size X,Y,Z and --raw-type T");
     }
-    const description about{.grid = {*options.raw_size}, .stored = {*options.raw_type}};
+    const description about{.grid = {*options.raw_extent}, .stored = {*options.raw_type}};
     if (const std::int64_t needed = payload_size(about); needed != held) {
-        fail("{} voxels of {} are {} bytes, and the file holds {}: {}", text(about.grid.size), to_string(about.stored),
-             needed, held, held < needed ? "it is truncated, or the size or type is wrong" : "check the size and type");
+        fail("{} voxels of {} are {} bytes, and the file holds {}: {}", text(about.grid.extent),
+             to_string(about.stored), needed, held,
+             held < needed ? "it is truncated, or the size or type is wrong" : "check the size and type");
     }
     return open_flat(file, {.about = about});
 }
@@ -82,7 +83,7 @@ std::unique_ptr<reader> open_by_name(const path& file, const read_options& optio
     if (has_extension(file, ".png")) {
         return open_png(file, options);
     }
-    if (has_extension(file, ".raw") || options.raw_size) {
+    if (has_extension(file, ".raw") || options.raw_extent) {
         return open_raw(file, options);
     }
     if (is_dicom(file)) {

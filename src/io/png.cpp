@@ -1,4 +1,4 @@
-#include <texspan/io/arrays.hpp>
+#include <texspan/io/files.hpp>
 
 #include "io/formats.hpp"
 
@@ -42,12 +42,12 @@ public:
             ::png_read_update_info(png_, info_);
         });
         description about{.axes = 2};
-        about.grid.size = {::png_get_image_width(png_, info_), ::png_get_image_height(png_, info_)};
+        about.grid.extent = {::png_get_image_width(png_, info_), ::png_get_image_height(png_, info_)};
         about.stored = {::png_get_bit_depth(png_, info_) == 16 ? scalar::uint16 : scalar::uint8,
                         ::png_get_channels(png_, info_)};
         // Deflate packs at most 1032 bytes into one.
         if (packed_size / 1032 > static_cast<double>(file_.size())) {
-            fail("the header claims {} pixels, more than a file of {} can hold", text(about.grid.size),
+            fail("the header claims {} pixels, more than a file of {} can hold", text(about.grid.extent),
                  text(bytes{file_.size()}));
         }
         return about;
@@ -109,12 +109,12 @@ private:
         if (!pixels_) {
             png_decoder decoder{file};
             const description found = decoder.read_header();
-            if (found.grid.size != about.grid.size || found.stored != about.stored) {
+            if (found.grid.extent != about.grid.extent || found.stored != about.stored) {
                 fail("the file changed while it was open");
             }
             // NOLINTNEXTLINE(*-avoid-c-arrays): pages that a truncated file does not fill are never touched
             auto pixels = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(payload_size(about)));
-            decoder.read_pixels({pixels.get(), about.stored, about.grid.size});
+            decoder.read_pixels({pixels.get(), about.stored, about.grid.extent});
             pixels_ = std::move(pixels);
         }
         gather(about, interleaved, 0, origin, to, [&](std::int64_t at, std::byte* memory, std::int64_t count) {

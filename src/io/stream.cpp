@@ -18,9 +18,9 @@ using slab_user = std::function<void(std::int64_t frame, index3 origin, const an
 /// Hands `use` every voxel once, in dense boxes, while another thread reads the next box.
 void for_each_slab(reader& source, bool any_order, const std::function<void(double)>& progress, const slab_user& use) {
     const description& about = source.about;
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     const bool across = any_order && source.is_transposed();
-    const std::int64_t most = (source.is_transposed() ? 4 : 1) * slab_size / about.stored.size();
+    const std::int64_t most = (source.is_transposed() ? 4 : 1) * slab_size / about.stored.size_bytes();
     std::vector<box3> boxes = cut(across ? extent3{size.width, size.depth, size.height} : size, most);
     for (box3& box : boxes) {
         if (across) {
@@ -36,12 +36,12 @@ void for_each_slab(reader& source, bool any_order, const std::function<void(doub
     const auto load = [&](std::int64_t step) {
         const box3 box = box_of(step);
         std::vector<std::byte>& buffer = buffers[static_cast<std::size_t>(step % 2)];
-        buffer.resize(static_cast<std::size_t>(box.extent.count() * about.stored.size()));
+        buffer.resize(static_cast<std::size_t>(box.extent.count() * about.stored.size_bytes()));
         const any_view slab{buffer.data(), about.stored, box.extent, memory_space::host};
         source.read(step / per_frame, box.origin, slab);
         return slab;
     };
-    const bool worth_a_thread = size.count() * about.stored.size() > slab_size / 16;
+    const bool worth_a_thread = size.count() * about.stored.size_bytes() > slab_size / 16;
     std::future<any_view> next = std::async(std::launch::deferred, load, 0);
     for (std::int64_t step = 0; step < steps; ++step) {
         const any_view slab = next.get();

@@ -48,7 +48,7 @@ vector3 spacing_in_unit(const description& about) {
 }
 
 std::string imagej_description(const description& about) {
-    const std::int64_t slices = about.grid.size.depth;
+    const std::int64_t slices = about.grid.extent.depth;
     std::string lines = fmt::format("ImageJ=1.11a\nimages={}\nslices={}\n", slices * about.frames, slices);
     if (about.frames > 1) {
         lines += fmt::format("frames={}\nhyperstack=true\nfinterval={}\n", about.frames, about.frame_seconds);
@@ -66,7 +66,7 @@ std::string ome_description(const description& about) {
     }
     std::string sizes;
     for (int a = 0; a < 3; ++a) {
-        sizes += fmt::format(R"( Size{}="{}")", "XYZ"[a], about.grid.size[a]);
+        sizes += fmt::format(R"( Size{}="{}")", "XYZ"[a], about.grid.extent[a]);
         // Micrometers are the default, and the only unit that every reader knows.
         sizes +=
             has_spacing(about) ? fmt::format(R"( PhysicalSize{}="{}")", "XYZ"[a], about.grid.spacing()[a] * 1e3) : "";
@@ -80,12 +80,12 @@ std::string ome_description(const description& about) {
         type == scalar::float32   ? "float"
         : type == scalar::float64 ? "double"
                                   : to_string(type),
-        sizes, about.stored.channels, about.frames, about.grid.size.depth * about.frames);
+        sizes, about.stored.channels, about.frames, about.grid.extent.depth * about.frames);
 }
 
 /// In the order of their tags, with the strip's offset still 0.
 std::vector<entry> page_entries(const description& about, const std::string& comment, bool big) {
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     const int samples = about.stored.channels;
     const bool color = samples == 3 || samples == 4;
     const char kind = kind_of(about.stored.type);
@@ -99,7 +99,7 @@ std::vector<entry> page_entries(const description& about, const std::string& com
         number(TIFFTAG_STRIPOFFSETS, 0, big),
         shorts(TIFFTAG_SAMPLESPERPIXEL, samples),
         number(TIFFTAG_ROWSPERSTRIP, size.height),
-        number(TIFFTAG_STRIPBYTECOUNTS, size.width * size.height * about.stored.size(), big),
+        number(TIFFTAG_STRIPBYTECOUNTS, size.width * size.height * about.stored.size_bytes(), big),
         rational(TIFFTAG_XRESOLUTION, 1 / spacing_in_unit(about)[0]),
         rational(TIFFTAG_YRESOLUTION, 1 / spacing_in_unit(about)[1]),
         shorts(TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE),
@@ -130,7 +130,7 @@ std::string header_for(const description& about, const std::string& comment, boo
     }
     header.replace(word, word, as_word(header.size()));
 
-    const auto pages = static_cast<std::size_t>(about.grid.size.depth * about.frames);
+    const auto pages = static_cast<std::size_t>(about.grid.extent.depth * about.frames);
     const std::size_t page_size = static_cast<std::size_t>(payload_size(about)) / pages;
     const std::size_t count_size = big ? 8 : 2;
     const std::size_t entry_size = 4 + 2 * word;
@@ -153,7 +153,7 @@ std::string header_for(const description& about, const std::string& comment, boo
 
 affine plan_tiff(flat_plan& plan) {
     const description& about = plan.written;
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     if (std::max(size.width, size.height) > UINT32_MAX || size.depth * about.frames > most_pages) {
         fail("{} in {} frames is past the limits for TIFF: {} pixels a side and {} pages", text(size), about.frames,
              UINT32_MAX, most_pages);

@@ -126,7 +126,7 @@ tiff_pages::chunking tiff_pages::examine() const {
     page.across = divide_up(page.shape.width, page.width);
     page.down = divide_up(page.shape.height, page.height);
     page.planes = field<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? samples : 1;
-    page.pixel_size = page.shape.pixel.size() / page.planes;
+    page.pixel_size = page.shape.pixel.size_bytes() / page.planes;
     page.row_size = page.bilevel ? divide_up(page.width, 8) : page.width * page.pixel_size;
     return page;
 }

@@ -30,11 +30,11 @@ struct stack {
     std::vector<page_address> addresses{};
 
     std::int64_t plane_count() const {
-        const double count = static_cast<double>(groups) * static_cast<double>(about.grid.size.depth) *
+        const double count = static_cast<double>(groups) * static_cast<double>(about.grid.extent.depth) *
                              static_cast<double>(about.frames);
-        if (std::min({groups, about.grid.size.depth, about.frames}) < 1 || count > most_planes) {
+        if (std::min({groups, about.grid.extent.depth, about.frames}) < 1 || count > most_planes) {
             fail("its description claims {} channels, {} slices and {} frames, and 1 to {} planes are supported",
-                 groups, about.grid.size.depth, about.frames, most_planes);
+                 groups, about.grid.extent.depth, about.frames, most_planes);
         }
         return static_cast<std::int64_t>(count);
     }
@@ -43,7 +43,7 @@ struct stack {
         std::int64_t index = 0;
         for (const char letter : {order[2], order[1], order[0]}) {
             index = letter == 'c'   ? index * groups + group
-                    : letter == 'z' ? index * about.grid.size.depth + z
+                    : letter == 'z' ? index * about.grid.extent.depth + z
                                     : index * about.frames + frame;
         }
         return index;
@@ -67,9 +67,9 @@ void read_imagej(const tiff_pages& pages, stack& planes) {
     description& about = planes.about;
     planes.groups = count("channels");
     about.frames = count("frames");
-    about.grid.size.depth = count("slices");
+    about.grid.extent.depth = count("slices");
     if (planes.plane_count() == 1) {
-        about.grid.size.depth = std::max(count("images"), pages.count());
+        about.grid.extent.depth = std::max(count("images"), pages.count());
     }
     // An RGB stack's "channels" may be just its samples.
     if (planes.groups == pages.shape.pixel.channels && planes.plane_count() == count("images") * planes.groups) {
@@ -147,7 +147,7 @@ void read_ome(const tiff_pages& pages, const read_options& options, stack& plane
     }
     const pugi::xml_node pixels = children(images[0], "Pixels")[0];
     description& about = planes.about;
-    about.grid.size.depth = pixels.attribute("SizeZ").as_llong(1);
+    about.grid.extent.depth = pixels.attribute("SizeZ").as_llong(1);
     about.frames = pixels.attribute("SizeT").as_llong(1);
     planes.groups = std::max(pixels.attribute("SizeC").as_llong(1) / pages.shape.pixel.channels, 1LL);
     const std::string order = lower(pixels.attribute("DimensionOrder").value());
@@ -188,7 +188,7 @@ void read_shape(const tiff_pages& pages, stack& planes) {
         return;
     }
     stack shaped = planes;
-    shaped.about.grid.size.depth = shape.back();
+    shaped.about.grid.extent.depth = shape.back();
     shaped.about.frames = shape.size() > 1 ? shape[0] : 1;
     shaped.groups = shape.size() > 2 ? shape[1] : 1;
     shaped.order = "zct";
@@ -204,7 +204,7 @@ void read_resolution(const tiff_pages& pages, const read_options& options, stack
     const bool filler = pages.resolution_unit > 10 && x == y && (x == 1 || x == 72 || x == 96);
     if (pages.resolution_unit > 0 && x > 0 && y > 0 && !filler) {
         set_spacing(planes.about, {pages.resolution_unit / x, pages.resolution_unit / y, 1}, 1);
-        if (planes.about.grid.size.depth > 1 && !options.spacing) {
+        if (planes.about.grid.extent.depth > 1 && !options.spacing) {
             warn(options.warn, planes.files[0],
                  "it states no distance between slices, so 1 mm is used; --input-spacing gives another");
         }
@@ -256,7 +256,8 @@ private:
         for (std::int64_t z = 0; z < to.extent().depth; ++z) {
             for (std::int64_t group = 0; group < planes_.groups; ++group) {
                 const page_address at = address(planes_.plane(group, origin.z + z, frame));
-                const any_view part{row_of(to, 0, z) + group * shape_.pixel.size(), shape_.pixel, slice, to.strides()};
+                const any_view part{row_of(to, 0, z) + group * shape_.pixel.size_bytes(), shape_.pixel, slice,
+                                    to.strides()};
                 pages_of(at.file).read(at.page, origin, part);
             }
         }
@@ -274,7 +275,7 @@ std::unique_ptr<reader> open_tiff(const path& file, const read_options& options)
     auto pages = std::make_unique<tiff_pages>(file);
     stack planes{.files = {file}};
     description& about = planes.about;
-    about.grid.size = {pages->shape.width, pages->shape.height, pages->count()};
+    about.grid.extent = {pages->shape.width, pages->shape.height, pages->count()};
     const std::string_view comment = pages->comment;
     const bool ome = comment.starts_with('<') && trimmed(comment).ends_with("OME>");
     if (ome) {
@@ -290,7 +291,7 @@ std::unique_ptr<reader> open_tiff(const path& file, const read_options& options)
     const std::int64_t count = planes.plane_count();
     const int samples = pages->shape.pixel.channels;
     about.stored = {pages->shape.pixel.type, channel_count(planes.groups * samples)};
-    about.axes = about.grid.size.depth == 1 ? 2 : 3;
+    about.axes = about.grid.extent.depth == 1 ? 2 : 3;
     about.frame_seconds = about.frame_seconds > 0 && std::isfinite(about.frame_seconds) ? about.frame_seconds : 0;
     // Past 4 GiB, ImageJ writes one directory, and every plane after the first one's.
     if (!ome && pages->count() == 1 && count > 1 && pages->dense_offset && (samples == 1 || planes.groups == 1)) {

@@ -172,6 +172,19 @@ std::string read_whole(const path& file) {
     return input.read_text(0, largest_file);
 }
 
+/// From RAS millimeters to FSL's coordinates: voxels scaled by the spacing, with x reversed in a right-handed grid.
+affine to_fsl(const volume::grid& grid) {
+    affine map;
+    for (int a = 0; a < 3; ++a) {
+        map.rows[a][a] = grid.spacing()[a];
+    }
+    if (grid.to_world.determinant() > 0) {
+        map.rows[0][3] = map.rows[0][0] * static_cast<double>(grid.extent.width - 1);
+        map.rows[0][0] *= -1;
+    }
+    return map * grid.to_world.inverse();
+}
+
 } // namespace
 
 affine read_transform(const path& file) {
@@ -200,7 +213,7 @@ affine read_transform(const path& file) {
     });
 }
 
-affine read_flirt(const path& file) {
+affine read_flirt(const path& file, const volume::grid& input, const volume::grid& reference) {
     return naming(file, [&] {
         const std::string whole = read_whole(file);
         std::string_view rest = without_byte_order_mark(whole);
@@ -222,8 +235,7 @@ affine read_flirt(const path& file) {
         for (std::size_t i = 0; i < 12; ++i) {
             map.rows[i / 4][i % 4] = numbers[i];
         }
-        map.inverse();
-        return map;
+        return to_fsl(input).inverse() * map.inverse() * to_fsl(reference);
     });
 }
 

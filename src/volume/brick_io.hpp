@@ -15,7 +15,7 @@ struct brick_input {
     any_view memory{};
 
     bool reads_regions() const { return file == nullptr || file->reads_regions(); }
-    memory_rate host_memory() const { return {.window = file != nullptr ? about.stored.size() : 0}; }
+    memory_rate host_memory() const { return {.window = file != nullptr ? about.stored.size_bytes() : 0}; }
 };
 
 class window_reader {

@@ -27,21 +27,21 @@ work_report for_each_brick(source& from, sink* to, int halo,
     const description& about = from.describe();
     const brick_input input{about, &from};
     const format written{scalar::float32, about.stored.channels};
-    footprint reads = footprint_of(about.grid.size, {});
+    footprint reads = footprint_of(about.grid.extent, {});
     reads.halo = {halo, halo, halo};
     const chain in_place = chain_of({});
 
     brick_limits limits = limits_of(input, to, false, options);
     memory_needs needs{.host = input.host_memory(),
                        .device = {.window = std::int64_t{sizeof(float)} * (to != nullptr ? 2 : 1)},
-                       .least_window = least_window(reads, in_place, about.grid.size, limits),
+                       .least_window = least_window(reads, in_place, about.grid.extent, limits),
                        .advice = advice_for(limits)};
-    needs.host.window += to != nullptr ? 2 * written.size() : 0;
+    needs.host.window += to != nullptr ? 2 * written.size_bytes() : 0;
     const schedule plan = make_schedule(options, needs, about.frames, [&](std::int64_t window_voxels) {
         limits.window_voxels = window_voxels;
-        std::vector<planned_brick> bricks = plan_bricks(reads, in_place, about.grid.size, limits);
+        std::vector<planned_brick> bricks = plan_bricks(reads, in_place, about.grid.extent, limits);
         for (planned_brick& each : bricks) {
-            each.window = limits.whole_input ? each.window : with_halo(each.output, halo, about.grid.size);
+            each.window = limits.whole_input ? each.window : with_halo(each.output, halo, about.grid.extent);
         }
         return bricks;
     });
@@ -58,7 +58,7 @@ work_report for_each_brick(source& from, sink* to, int halo,
         }
         while (const std::optional<task> next = lanes.next_task()) {
             const auto& [box, window] = next->brick;
-            const any_view stored = reader.read(*next, all_parts(window, about.grid.size)).front().voxels;
+            const any_view stored = reader.read(*next, all_parts(window, about.grid.extent)).front().voxels;
             for (int channel = 0; channel < written.channels; ++channel) {
                 const view<float> values = inputs.shaped({}, window.extent).as<float>();
                 copy_async(converted(stored.channel(channel), {.scale = about.slope, .offset = about.intercept}),

@@ -94,8 +94,8 @@ matrix matrix_of(const affine& map) {
 
 chain chain_of(const transform& map) {
     chain result{};
-    result.first = matrix_of(map.first());
-    for (const transform::warp& step : map.warps()) {
+    result.first = matrix_of(steps_of(map).first);
+    for (const auto& step : steps_of(map).warps) {
         result.fields[result.field_count++] = {matrix_of(step.field.to_world.inverse()), step.field.offsets,
                                                matrix_of(step.after)};
     }

@@ -149,7 +149,7 @@ struct field_step {
 struct chain {
     matrix first;
     int field_count;
-    field_step fields[transform::most_fields];
+    field_step fields[most_fields];
     /// If not null, output voxel x starts from this list's point x, and not from its own index.
     const point* points;
 

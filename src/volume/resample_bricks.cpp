@@ -36,7 +36,7 @@ struct resampling {
     }
 
     memory_needs needs(const brick_limits& limits) const {
-        const extent3 size = to.about.grid.size;
+        const extent3 size = to.about.grid.extent;
         const std::int64_t channels = from.about.stored.channels;
         const memory_rate channel = sampler_memory(how, values.working);
         memory_needs result{.host = from.host_memory(),
@@ -47,7 +47,7 @@ struct resampling {
                                 std::min(size.count(), to.file != nullptr ? ample_file_slab : ample_memory_slab),
                             .advice = advice_for(limits)};
         result.host.slab =
-            (to.file != nullptr ? 2 * to.about.stored.size() : 0) + (converts_on_host() ? channel.slab : 0);
+            (to.file != nullptr ? 2 * to.about.stored.size_bytes() : 0) + (converts_on_host() ? channel.slab : 0);
         for (int k = 0; k < exact_map.field_count; ++k) {
             result.shared += exact_map.fields[k].offsets.extent().count() * std::int64_t{sizeof(vec<float, 3>)};
         }
@@ -73,7 +73,7 @@ public:
 
     /// Returns the number of values that were clipped.
     std::int64_t run(const task& work) {
-        const bool whole = !job_.from.reads_regions() || work.brick.output.extent == job_.to.about.grid.size;
+        const bool whole = !job_.from.reads_regions() || work.brick.output.extent == job_.to.about.grid.extent;
         const std::vector<window_piece> pieces =
             reader_.read(work, whole ? all_parts(work.brick.window, job_.reads.input)
                                      : needed_parts(job_.reads, job_.exact_map, work.brick));
@@ -125,7 +125,7 @@ private:
 
 work_report resample_in_bricks(const brick_input& from, const brick_output& to, const transform& output_to_input,
                                const interpolation& how, const work_options& options) {
-    for (const transform::warp& step : output_to_input.warps()) {
+    for (const auto& step : detail::steps_of(output_to_input).warps) {
         if (!reaches(device::cpu(), step.field.offsets)) {
             fail("bricks are planned from the displacement fields, so those must be in host memory. For data on a GPU, "
                  "use a resampler.");
@@ -134,16 +134,16 @@ work_report resample_in_bricks(const brick_input& from, const brick_output& to, 
     const resampling job{from,
                          to,
                          how,
-                         footprint_of(from.about.grid.size, how),
+                         footprint_of(from.about.grid.extent, how),
                          value_path_of(from.about, to.about, how),
                          chain_of(output_to_input),
-                         mapping_of(output_to_input, to.about.grid.size)};
+                         mapping_of(output_to_input, to.about.grid.extent)};
     brick_limits limits = limits_of(from, to.file, uses_texture(how), options);
     memory_needs needs = job.needs(limits);
     needs.device.fixed = options.processes > 1 || devices_of(options).back().is_cuda() ? needs.shared : 0;
     const schedule plan = make_schedule(options, needs, from.about.frames, [&](std::int64_t window_voxels) {
         limits.window_voxels = window_voxels;
-        return plan_bricks(job.reads, job.exact_map, to.about.grid.size, limits);
+        return plan_bricks(job.reads, job.exact_map, to.about.grid.extent, limits);
     });
 
     std::atomic<std::int64_t> clipped{0};

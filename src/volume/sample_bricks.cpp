@@ -31,12 +31,12 @@ void run_lane(sampling& job, const schedule& plan, lane_group& lanes, device on)
     const description& about = job.from.about;
     const stream in{on};
     window_reader reader{job.from, lanes, largest_window(plan)};
-    window_sampler sampler{on, about.grid.size, job.how, job.values, plan.slab_voxels};
+    window_sampler sampler{on, about.grid.extent, job.how, job.values, plan.slab_voxels};
     scratch on_device{on};
     std::vector<vector3> points;
     std::vector<float> values;
     for (; work; work = lanes.next_task()) {
-        const std::vector<window_piece> pieces = reader.read(*work, all_parts(work->brick.window, about.grid.size));
+        const std::vector<window_piece> pieces = reader.read(*work, all_parts(work->brick.window, about.grid.extent));
         for (int channel = 0; channel < about.stored.channels; ++channel) {
             sampler.load(work->brick.window, channel_of(pieces, channel), in);
             for (const box3& run : slabs_of(work->brick.output, plan.slab_voxels)) {
@@ -73,7 +73,7 @@ std::vector<float> sample(source& from, std::span<const vector3> points, const i
     const description floats{.stored = {scalar::float32, about.stored.channels}, .frames = about.frames};
     sampling job{{about, &from},
                  how,
-                 footprint_of(about.grid.size, how),
+                 footprint_of(about.grid.extent, how),
                  value_path_of(about, floats, how),
                  points,
                  std::vector<std::int64_t>(points.size()),

@@ -11,7 +11,7 @@ public:
 
     /// Dense and uninitialized. Earlier results are no longer valid.
     any_view shaped(format texel, extent3 extent) {
-        const std::int64_t size = texel.size() * extent.count();
+        const std::int64_t size = texel.size_bytes() * extent.count();
         if (size > held_.texels.extent().width) {
             held_ = {};
             held_ = texspan::detail::allocate(device_, kind_, {scalar::uint8}, {size});

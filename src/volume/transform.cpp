@@ -36,27 +36,32 @@ std::int64_t voxels_to_hold(double length) {
 
 } // namespace
 
+const detail::steps& detail::steps_of(const transform& map) {
+    return map.steps_;
+}
+
 transform& transform::then(const affine& map) {
-    affine& last = warps_.empty() ? first_ : warps_.back().after;
+    affine& last = steps_.warps.empty() ? steps_.first : steps_.warps.back().after;
     last = map * last;
     return *this;
 }
 
 transform& transform::then(const displacement_field& field) {
-    if (warps_.size() == most_fields) {
-        detail::fail("a transform holds at most {} displacement fields: compose some of them first", most_fields);
+    if (steps_.warps.size() == detail::most_fields) {
+        detail::fail("a transform holds at most {} displacement fields: compose some of them first",
+                     detail::most_fields);
     }
     if (field.offsets.extent().empty()) {
         detail::fail("the displacement field is empty: it is {} voxels", detail::text(field.offsets.extent()));
     }
-    warps_.push_back({field, {}});
+    steps_.warps.push_back({field, {}});
     return *this;
 }
 
 transform& transform::then(const transform& rest) {
-    const std::vector<warp> later = rest.warps_; // `rest` may be this chain
-    then(rest.first_);
-    for (const warp& step : later) {
+    const auto later = rest.steps_.warps; // `rest` may be this chain
+    then(rest.steps_.first);
+    for (const auto& step : later) {
         then(step.field).then(step.after);
     }
     return *this;
@@ -85,7 +90,7 @@ affine rotation(const grid& volume, double degrees, const vector3& axis) {
         turn.rows[row][(row + 1) % 3] -= std::sin(angle) * unit[(row + 2) % 3];
         turn.rows[row][(row + 2) % 3] += std::sin(angle) * unit[(row + 1) % 3];
     }
-    const vector3 center = volume.to_world(middle(volume.size));
+    const vector3 center = volume.to_world(middle(volume.extent));
     return anchored(turn, center, center);
 }
 
@@ -97,47 +102,40 @@ grid with_spacing(const grid& volume, const vector3& spacing) {
         if (!(spacing[a] > 0 && std::isfinite(spacing[a]))) {
             detail::fail("the spacing is {}, and must be a positive number", spacing[a]);
         }
-        result.size[a] = voxels_to_hold(static_cast<double>(volume.size[a]) * old[a] / spacing[a]);
+        result.extent[a] = voxels_to_hold(static_cast<double>(volume.extent[a]) * old[a] / spacing[a]);
         for (auto& row : result.to_world.rows) {
             row[a] *= spacing[a] / old[a];
         }
     }
-    result.to_world = anchored(result.to_world, middle(result.size), volume.to_world(middle(volume.size)));
+    result.to_world = anchored(result.to_world, middle(result.extent), volume.to_world(middle(volume.extent)));
     return result;
 }
 
 grid enlarged_to_fit(const grid& volume, const affine& in_world) {
     const affine to_output = volume.to_world.inverse() * in_world.inverse() * volume.to_world;
-    const vector3 center = middle(volume.size);
+    const vector3 center = middle(volume.extent);
     const vector3 moved_center = to_output(center);
     grid result = volume;
     for (int a = 0; a < 3; ++a) {
         double length = 2 * std::abs(moved_center[a] - center[a]);
         for (int b = 0; b < 3; ++b) {
-            length += std::abs(to_output.rows[a][b]) * static_cast<double>(volume.size[b]);
+            length += std::abs(to_output.rows[a][b]) * static_cast<double>(volume.extent[b]);
         }
-        result.size[a] = std::max(volume.size[a], voxels_to_hold(length));
+        result.extent[a] = std::max(volume.extent[a], voxels_to_hold(length));
     }
-    result.to_world = anchored(result.to_world, middle(result.size), volume.to_world(center));
+    result.to_world = anchored(result.to_world, middle(result.extent), volume.to_world(center));
     return result;
 }
 
-vector3 shrink_factors(const transform& output_to_input) {
-    affine map = output_to_input.first();
-    for (const transform::warp& step : output_to_input.warps()) {
+vector3 antialias_smoothing(const transform& output_to_input) {
+    const auto& steps = detail::steps_of(output_to_input);
+    affine map = steps.first;
+    for (const auto& step : steps.warps) {
         map = step.after * map;
     }
-    vector3 factors{};
+    vector3 deviations{};
     for (int a = 0; a < 3; ++a) {
-        factors[a] = std::hypot(map.rows[a][0], map.rows[a][1], map.rows[a][2]);
-    }
-    return factors;
-}
-
-vector3 antialias_smoothing(const transform& output_to_input) {
-    vector3 deviations = shrink_factors(output_to_input);
-    for (double& entry : deviations) {
-        entry = std::max(0.0, (entry - 1) / 2);
+        deviations[a] = std::max(0.0, (std::hypot(map.rows[a][0], map.rows[a][1], map.rows[a][2]) - 1) / 2);
     }
     return deviations;
 }

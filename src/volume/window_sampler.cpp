@@ -44,7 +44,7 @@ bool is_aligned(const any_view& memory) {
     const strides3 strides = memory.strides();
     return ((reinterpret_cast<std::intptr_t>(memory.data()) | strides.x.count() | strides.y.count() |
              strides.z.count()) &
-            (memory.format().size() - 1)) == 0;
+            (memory.format().size_bytes() - 1)) == 0;
 }
 
 } // namespace
@@ -87,7 +87,7 @@ bool reaches(device on, const any_view& memory) {
 bool overlap(const any_view& a, const any_view& b) {
     const auto span_of = [](const any_view& memory) {
         std::intptr_t begin = reinterpret_cast<std::intptr_t>(memory.data());
-        std::intptr_t end = begin + memory.format().size();
+        std::intptr_t end = begin + memory.format().size_bytes();
         for (int along = 0; along < 3; ++along) {
             const std::int64_t reach = (memory.extent()[along] - 1) * memory.strides()[along].count();
             (reach < 0 ? begin : end) += reach;
@@ -127,8 +127,8 @@ bool window_sampler::reads_in_place(const window_piece& piece, extent3 window) c
     const any_view& voxels = piece.voxels;
     const strides3 strides = voxels.strides();
     return voxels.extent() == window && voxels.format().type == values_.working && is_identity(values_.entering) &&
-           strides.x.count() == voxels.format().size() && strides.y.count() >= 0 && strides.y.count() <= INT32_MAX &&
-           strides.z.count() >= 0 && is_aligned(voxels) && reaches(device_, voxels);
+           strides.x.count() == voxels.format().size_bytes() && strides.y.count() >= 0 &&
+           strides.y.count() <= INT32_MAX && strides.z.count() >= 0 && is_aligned(voxels) && reaches(device_, voxels);
 }
 
 void window_sampler::load(const box3& window, std::span<const window_piece> pieces, const stream& in) {

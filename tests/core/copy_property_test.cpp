@@ -62,7 +62,7 @@ std::string run_case(side_maker& sides, std::uint64_t seed) {
     ts::format out = in;
     const bool fills = one_in(random, 8);
     const std::optional<ts::conversion> change = fills ? std::nullopt : random_change(random, in, out);
-    const ts::extent3 extent = random_extent(random, std::max(in.size(), out.size()));
+    const ts::extent3 extent = random_extent(random, std::max(in.size_bytes(), out.size_bytes()));
     random_side from = sides.make(random, in, extent, 0);
     random_side to = sides.make(random, out, extent, 1);
     const std::string route = fills ? "fill" : ts::detail::explain_copy({from.operand, change}, to.operand);
@@ -75,7 +75,8 @@ std::string run_case(side_maker& sides, std::uint64_t seed) {
                 if (change) {
                     plain::convert(from.texel(i), in, to.texel(i), out, *change);
                 } else {
-                    std::memcpy(to.texel(i), from.texel(fills ? ts::index3{} : i), static_cast<std::size_t>(in.size()));
+                    std::memcpy(to.texel(i), from.texel(fills ? ts::index3{} : i),
+                                static_cast<std::size_t>(in.size_bytes()));
                 }
             }
         }

@@ -76,7 +76,8 @@ struct fake_event : counted {
 
 struct fake_array : array_storage, counted {
     fake_array(backend& on, const array_layout& layout)
-        : array_storage(on, layout), texels(static_cast<std::size_t>(layout.extent.count() * layout.texel.size())) {
+        : array_storage(on, layout),
+          texels(static_cast<std::size_t>(layout.extent.count() * layout.texel.size_bytes())) {
         host = texels.data();
     }
 
@@ -105,7 +106,7 @@ location find_block(const std::byte* pointer) {
 side as_linear(side texels) {
     if (texels.kind == side::layout::array) {
         texels.kind = side::layout::linear;
-        texels.strides = dense_strides(texels.array->extent, texels.texel.size());
+        texels.strides = dense_strides(texels.array->extent, texels.texel.size_bytes());
         texels.first = texels.array->host + offset_of(texels.origin, texels.strides);
     }
     return texels;
@@ -223,7 +224,7 @@ private:
     static void queue_copy(const transfer& job, native_stream in) {
         may_fail();
         const bool constant = job.from.kind == side::layout::constant;
-        std::vector<std::byte> value(job.from.first, job.from.first + (constant ? job.from.texel.size() : 0));
+        std::vector<std::byte> value(job.from.first, job.from.first + (constant ? job.from.texel.size_bytes() : 0));
         of(in).push(
             [linear = transfer{as_linear(job.from), as_linear(job.to), job.extent, job.change}, value]() mutable {
                 linear.from.first = value.empty() ? linear.from.first : value.data();

@@ -59,8 +59,8 @@ inline void store(long double value, std::byte* to, texspan::scalar type) {
 
 inline void convert(const std::byte* from, texspan::format in, std::byte* to, texspan::format out,
                     const texspan::conversion& how) {
-    const std::int64_t in_size = in.size() / in.channels;
-    const std::int64_t out_size = out.size() / out.channels;
+    const std::int64_t in_size = in.size_bytes() / in.channels;
+    const std::int64_t out_size = out.size_bytes() / out.channels;
     const bool rescales = how.scale != 1 || how.offset != 0;
     for (int channel = 0; channel < out.channels; ++channel, from += in_size, to += out_size) {
         if (channel >= in.channels) {

@@ -69,7 +69,7 @@ void move_array(array_storage& array, std::vector<std::byte>& image, bool inward
     if (array.host == nullptr) {
         // The runtime is slow with unaligned rows of pageable memory, and quick with device memory.
         ts::buffer<std::byte> dense{ts::device::cuda(), {.width = std::ssize(image)}};
-        const auto row_size = static_cast<std::size_t>(array.extent.width * array.texel.size());
+        const auto row_size = static_cast<std::size_t>(array.extent.width * array.texel.size_bytes());
         cudaMemcpy3DParms copy{};
         (inward ? copy.dstArray : copy.srcArray) = array.native;
         (inward ? copy.srcPtr : copy.dstPtr) = {dense.data(), row_size, row_size,
@@ -130,9 +130,9 @@ random_side random_array(random_bits& random, ts::device on, ts::format texel, t
     }
     side.operand = operand_of(array, {origin, extent});
     side.on_device = on.is_cuda();
-    side.strides = dense_strides(whole, texel.size());
+    side.strides = dense_strides(whole, texel.size_bytes());
     side.first = offset_of(origin, side.strides);
-    side.image = noise(random, whole.count() * texel.size());
+    side.image = noise(random, whole.count() * texel.size_bytes());
     move_array(*array, side.image, true);
     side.read_back = [array, size = side.image.size()] {
         std::vector<std::byte> image(size);
@@ -147,14 +147,14 @@ random_side random_array(random_bits& random, ts::device on, ts::format texel, t
 /// Sets the side's strides and first texel, and returns the size of its storage.
 std::int64_t lay_out(random_bits& random, random_side& side, ts::format texel, ts::extent3 extent, bool as_rows) {
     const bool tidy = one_in(random, 2);
-    const std::int64_t unit = tidy ? texel.size() : one_in(random, 4) ? 1 : texel.size() / texel.channels;
+    const std::int64_t unit = tidy ? texel.size_bytes() : one_in(random, 4) ? 1 : texel.size_bytes() / texel.channels;
     std::array order{0, 1, 2};
     if (!tidy && !as_rows && one_in(random, 2)) {
         std::ranges::shuffle(order, random);
     }
     side.first = one_in(random, 2) ? 0 : unit * between(random, 0, 9);
-    std::int64_t end = side.first + texel.size();
-    std::int64_t stride = texel.size();
+    std::int64_t end = side.first + texel.size_bytes();
+    std::int64_t stride = texel.size_bytes();
     for (const int a : order) {
         const bool may_stray = a != order[0] || (!tidy && !as_rows);
         if (may_stray && one_in(random, 3)) {
@@ -219,7 +219,7 @@ random_side side_maker::linear(random_bits& random, ts::device on, ts::format te
 
 random_side side_maker::make(random_bits& random, ts::format texel, ts::extent3 extent, int role) {
     const ts::device on = devices_[between(random, 0, std::ssize(devices_) - 1)];
-    const bool fits_array = texel.type != ts::scalar::opaque && texel.size() / texel.channels <= 4 &&
+    const bool fits_array = texel.type != ts::scalar::opaque && texel.size_bytes() / texel.channels <= 4 &&
                             texel.channels != 3 && texel.channels <= 4 && extent.width < 8000 && extent.depth < 1000;
     const bool as_array = fits_array && one_in(random, 2);
     // CUDA knows only one device, so linear memory cannot be on its double.

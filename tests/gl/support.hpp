@@ -67,7 +67,7 @@ struct gl_image {
     void specify(const void* texels) const;
     raw_bytes read() const;
     std::vector<float> read_floats() const;
-    std::size_t size() const { return static_cast<std::size_t>(extent.count() * format.texel.size()); }
+    std::size_t size() const { return static_cast<std::size_t>(extent.count() * format.texel.size_bytes()); }
     ts::gl::image wrap(ts::device on, ts::gl::options how) const;
 
     GLenum target;

@@ -25,7 +25,7 @@ struct counting_volume {
     }
 
     ts::any_view frame(std::int64_t t) {
-        return {values.data() + t * about.grid.size.count() * about.stored.channels, about.stored, about.grid.size};
+        return {values.data() + t * about.grid.extent.count() * about.stored.channels, about.stored, about.grid.extent};
     }
 
     void save(const std::filesystem::path& file) {
@@ -40,7 +40,7 @@ struct counting_volume {
 /// Reads or writes every voxel once, in shuffled boxes that lie inside a larger view.
 void in_shuffled_boxes(counting_volume& volume, ts::extent3 step,
                        const std::function<void(std::int64_t, ts::index3, const ts::any_view&)>& use) {
-    const ts::extent3 size = volume.about.grid.size;
+    const ts::extent3 size = volume.about.grid.extent;
     std::vector<std::pair<std::int64_t, ts::box3>> boxes;
     for (std::int64_t t = 0; t < volume.about.frames; ++t) {
         for (std::int64_t z = 0; z < size.depth; z += step.depth) {
@@ -108,11 +108,11 @@ TEST_F(regions, a_volume_passes_through_memory_into_another_format) {
 
     const auto source = ts::io::open(folder / "a.nii.gz");
     const ts::volume::description about = source->describe();
-    std::vector<float> voxels(about.grid.size.count());
-    source->read(0, {}, ts::view{voxels, about.grid.size});
+    std::vector<float> voxels(about.grid.extent.count());
+    source->read(0, {}, ts::view{voxels, about.grid.extent});
 
     const auto sink = ts::io::create(folder / "b.nrrd", about);
-    sink->write(0, {}, ts::view{voxels, about.grid.size});
+    sink->write(0, {}, ts::view{voxels, about.grid.extent});
     sink->commit();
 
     EXPECT_TRUE(
@@ -131,7 +131,7 @@ TEST_F(regions, verify_finds_a_wrong_checksum_past_what_was_read) {
 
 TEST_F(regions, the_last_of_more_than_2_to_the_32_voxels_lies_at_the_end_of_the_file) {
     const ts::volume::description about{.grid = {{2051, 2049, 1025}}, .stored = {ts::scalar::int8}};
-    if (std::cmp_less(std::filesystem::space(folder).available, 2 * about.grid.size.count())) {
+    if (std::cmp_less(std::filesystem::space(folder).available, 2 * about.grid.extent.count())) {
         GTEST_SKIP() << "needs 9 GB of free disk, though it uses next to none";
     }
     std::int8_t value = 77;

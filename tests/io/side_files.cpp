@@ -1,4 +1,4 @@
-#include <texspan/io/arrays.hpp>
+#include "io/tables.hpp"
 #include <texspan/io/transforms.hpp>
 
 #include "io/folder_fixture.hpp"
@@ -84,11 +84,17 @@ TEST_F(side_files, a_bad_transform_is_refused_with_its_cause) {
     }
 }
 
-TEST_F(side_files, an_fsl_matrix_is_its_numbers) {
+TEST_F(side_files, an_fsl_matrix_maps_scaled_voxels_with_x_reversed_in_a_right_handed_grid) {
+    const ts::volume::grid input{{11, 5, 3}};
+    const ts::volume::grid reference{{7, 5, 3}, {{{{-2, 0, 0, 0}, {0, 2, 0, 0}, {0, 0, 2, 0}}}}};
+    const auto read = [&](const std::string& text) {
+        return ts::io::read_flirt(save("a.mat", text), input, reference);
+    };
     const std::string rows = "0  2  0  4  \r\n-1  0  0  5\r\n0  0  1e0  6\r\n";
-    EXPECT_THAT(ts::io::read_flirt(save("a.mat", rows + "0 0 0 1"))({1, 2, 3}), ElementsAre(8, 4, 9));
-    EXPECT_THAT(refusal([&] { ts::io::read_flirt(save("a.mat", rows)); }), HasSubstr("holds 12 numbers"));
-    EXPECT_THAT(refusal([&] { ts::io::read_flirt(save("a.mat", rows + "0 0 1 1")); }), HasSubstr("last row"));
+    // The input's voxel (9, 2, 3) is FSL's (1, 2, 3), which these rows take to (8, 4, 9): the reference's (4, 2, 4.5).
+    EXPECT_THAT(read(rows + "0 0 0 1")({-8, 4, 9}), ElementsAre(9, 2, 3));
+    EXPECT_THAT(refusal([&] { read(rows); }), HasSubstr("holds 12 numbers"));
+    EXPECT_THAT(refusal([&] { read(rows + "0 0 1 1"); }), HasSubstr("last row"));
 }
 
 TEST_F(side_files, a_displacement_field_is_ras_whatever_its_intent) {

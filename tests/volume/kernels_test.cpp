@@ -13,7 +13,7 @@ using own_kernels = on_each_device;
 INSTANTIATE_TEST_SUITE_P(volume, own_kernels, testing::Bool(), device_name);
 
 void turn_twice(device dev, const buffer<float>& scan, buffer<float>& turned) {
-    const ts::volume::grid grid{.size = scan.extent()};
+    const ts::volume::grid grid{.extent = scan.extent()};
     ts::volume::resampler plan{dev, scan.view(), {.filter = ts::filter::cubic}};
     for (const double degrees : {90.0, 180.0}) {
         const ts::volume::affine in_world = ts::volume::rotation(grid, degrees, {0, 0, 1});

@@ -52,10 +52,11 @@ TEST(resampler, the_gpu_gives_the_cpus_bits) {
         for (interpolation how : every_interpolation()) {
             for (const transform& map :
                  {transform{oblique}, transform{shift(0.3, 1.7, 0)}, transform{oblique}.then(waves.field())}) {
-                how.smoothing = map.warps().empty() ? vector3{} : vector3{0.8, 3, 0};
+                how.smoothing = detail::steps_of(map).warps.empty() ? vector3{} : vector3{0.8, 3, 0};
                 EXPECT_TRUE(same_bits(resampled(device::cuda(), input.view(), map, out, how).view(),
                                       resampled(device::cpu(), input.view(), map, out, how).view()))
-                    << name_of(how) << ", width " << size.width << ", " << map.warps().size() << " fields";
+                    << name_of(how) << ", width " << size.width << ", " << detail::steps_of(map).warps.size()
+                    << " fields";
             }
         }
     }

@@ -124,7 +124,7 @@ private:
 class memory_file final : public source, public sink {
 public:
     memory_file(host_volume<float> first, std::int64_t count, bool in_order) : in_order_(in_order) {
-        about_.grid.size = first.extent;
+        about_.grid.extent = first.extent;
         about_.frames = count;
         for (std::int64_t frame = 0; frame < count; ++frame) {
             frames.push_back(first);
@@ -152,7 +152,7 @@ private:
         if (calls_before_failure-- == 0) {
             throw error{"the disk is full"};
         }
-        const extent3 size = about_.grid.size;
+        const extent3 size = about_.grid.extent;
         EXPECT_TRUE(!in_order_ || (box.extent.count() == size.width * size.height * box.extent.depth &&
                                    voxels_moved == (frame * size.depth + box.origin.z) * size.width * size.height));
         voxels_moved += box.extent.count();

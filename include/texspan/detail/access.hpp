@@ -11,17 +11,17 @@ struct access {
     static const auto& storage(const Owner& owner) {
         return owner.storage_;
     }
-    template <class T>
-    static const box3& box(const array_box<T>& part) {
+    template <class Box>
+    static const box3& box(const Box& part) {
         return part.box_;
     }
     template <class T>
     static const std::shared_ptr<void>& memory(const buffer<T>& owner) {
         return owner.memory_;
     }
-    template <class Texture>
-    static const auto& state(const Texture& texture) {
-        return texture.state_;
+    template <class Owner>
+    static const auto& state(const Owner& owner) {
+        return owner.state_;
     }
 };
 

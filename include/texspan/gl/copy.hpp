@@ -33,7 +33,7 @@ copy_side source(Side& side) {
     if constexpr (std::is_base_of_v<object, plain>) {
         return {{}, access::storage<object>(side), {{}, side.extent()}};
     } else if constexpr (std::is_same_v<plain, image_box>) {
-        return {{}, access::storage(side), {side.origin(), side.extent()}};
+        return {{}, access::storage(side), access::box(side)};
     } else if constexpr (std::is_base_of_v<converted_operand, plain>) {
         return {side};
     } else {
@@ -56,8 +56,8 @@ copy_side destination(Side&& side) {
 template <class To, class Value>
 void fill_with(const To& to, const Value& value, const stream* in) {
     const auto texel = [&] {
-        if constexpr (requires { typename To::element_type; }) {
-            return fill_value<typename To::element_type>(value);
+        if constexpr (requires { typename To::value_type; }) {
+            return fill_value<typename To::value_type>(value);
         } else {
             return value;
         }

@@ -56,7 +56,6 @@ public:
     image_box(std::shared_ptr<detail::resource> whole, const box3& part) : storage_(std::move(whole)), box_(part) {}
 
     extent3 extent() const { return box_.extent; }
-    index3 origin() const { return box_.origin; }
 
     /// A part of this box, whose origin is (0, 0, 0). Throws if it reaches outside.
     image_box box(const box3& part) const {
@@ -107,7 +106,7 @@ public:
 template <class T>
 class buffer : public object {
 public:
-    using element_type = T;
+    using value_type = std::remove_const_t<T>;
 
     buffer(texspan::device on, unsigned name, const options& how = {})
         : object(on, detail::object_kind::buffer, name,

@@ -28,7 +28,7 @@ enum class xform { automatic, sform, qform };
 
 struct read_options {
     /// What a .raw file holds. Other formats ignore these.
-    std::optional<extent3> raw_size{};
+    std::optional<extent3> raw_extent{};
     std::optional<scalar> raw_type{};
     /// In millimeters. If the file states another, this replaces it, with a warning.
     std::optional<volume::vector3> spacing{};
@@ -56,8 +56,8 @@ std::unique_ptr<volume::sink> create(const std::filesystem::path& file, const vo
 void convert(const std::filesystem::path& from, const std::filesystem::path& to, const read_options& options = {},
              const std::function<void(double)>& progress = {});
 
-/// For a process that is about to die of a signal: removes every unfinished output, and makes any later commit() wait
-/// forever. Call it from a thread, not from the signal handler.
-void abandon_outputs();
+/// Writes a picture in host memory, of depth 1 and with contiguous rows, top row first: uint8 gray, gray and alpha, RGB
+/// or RGBA. The file appears whole or not at all.
+void write_png(const std::filesystem::path& file, const any_view& picture);
 
 } // namespace texspan::io

@@ -26,7 +26,7 @@ affine operator*(const affine& outer, const affine& inner);
 
 /// Where a volume's voxels lie.
 struct grid {
-    extent3 size{};
+    extent3 extent{};
     /// From a voxel's index (x, y, z) to its center, in RAS millimeters.
     affine to_world{};
 

@@ -2,6 +2,7 @@
 
 // Pictures of volumes. Both back ends draw the same bits.
 
+#include <texspan/detail/access.hpp>
 #include <texspan/volume/bricks.hpp>
 
 #include <memory>
@@ -63,16 +64,14 @@ struct scene {
     volume::camera camera{};
     std::optional<value_window> window{};
     /// A volume of three or four channels shows its first three as red, green and blue instead.
-    std::optional<colormap> colors{};
+    std::optional<volume::colormap> colormap{};
     /// Of the surface in iso mode.
     std::optional<double> level{};
     /// Scales the density of shaded matter; with labels, the opacity of each border.
     double opacity = 1;
-    /// Shows voxels as boxes.
-    bool nearest = false;
+    /// Linear, or nearest to show voxels as boxes.
+    filter_mode filter = filter_mode::linear;
     pixel background{0, 0, 0, 255};
-    /// Changes only the time that a picture takes.
-    bool skips_empty_space = true;
 
     bool operator==(const scene&) const = default;
 };
@@ -94,7 +93,7 @@ public:
     /// Takes other voxels, of the same extent and number of channels. The defaults stay those of the first.
     void load(const any_view& voxels);
 
-    /// The scene with its window, colors and level set, as draw() would set them.
+    /// The scene with its window, color map and level set, as draw() would set them.
     scene completed(const scene& wanted) const;
 
     /// Draws into any memory, top row first; into this device's own with no copy.
@@ -103,12 +102,14 @@ public:
     void draw_async(const scene& wanted, const view<pixel>& picture, const stream& in);
 
 private:
+    friend struct texspan::detail::access;
+
     struct state;
     std::unique_ptr<state> state_;
 };
 
 struct render_report {
-    /// With its window, colors and level set.
+    /// With its window, color map and level set.
     volume::scene scene{};
     std::int64_t bricks = 0;
 };

@@ -15,31 +15,42 @@ struct displacement_field {
     view<const vec<float, 3>> offsets{};
 };
 
-/// A chain of maps, through which a point passes in the order that they were added.
-class transform {
-public:
+class transform;
+
+namespace detail {
+
+inline constexpr int most_fields = 8;
+
+struct steps {
     /// A displacement field, and all the affine maps between it and the next.
     struct warp {
         displacement_field field;
         affine after;
     };
 
-    static constexpr int most_fields = 8;
+    affine first{};
+    std::vector<warp> warps{};
+};
 
+const steps& steps_of(const transform& map);
+
+} // namespace detail
+
+/// A chain of maps, through which a point passes in the order that they were added.
+class transform {
+public:
     transform() = default;
-    transform(const affine& map) : first_(map) {}
+    transform(const affine& map) : steps_{map} {}
 
     transform& then(const affine& map);
-    /// Throws if the chain already has `most_fields`.
+    /// Throws if the chain already has 8 fields.
     transform& then(const displacement_field& field);
     transform& then(const transform& rest);
 
-    const affine& first() const { return first_; }
-    const std::vector<warp>& warps() const { return warps_; }
-
 private:
-    affine first_;
-    std::vector<warp> warps_;
+    friend const detail::steps& detail::steps_of(const transform& map);
+
+    detail::steps steps_;
 };
 
 /// The map from a voxel of `output` to a voxel of `input`, given the map from output points to input points.
@@ -55,10 +66,8 @@ grid with_spacing(const grid& volume, const vector3& spacing);
 /// maps output points to input points.
 grid enlarged_to_fit(const grid& volume, const affine& in_world);
 
-/// For each axis of the input, how many of its voxels one step in the output crosses. Fields are left out.
-vector3 shrink_factors(const transform& output_to_input);
-
-/// The `interpolation::smoothing` that prevents aliasing: (factor - 1) / 2 on each axis that shrinks.
+/// The `interpolation::smoothing` that prevents aliasing: (factor - 1) / 2 on each input axis that the affine maps
+/// shrink by that factor.
 vector3 antialias_smoothing(const transform& output_to_input);
 
 } // namespace texspan::volume

@@ -12,8 +12,8 @@ namespace texspan::cli {
 namespace {
 
 void check_fits(const std::string& file, const volume::description& about, device on) {
-    const extent3 size = about.grid.size;
-    const std::int64_t stored = size.count() * about.stored.size();
+    const extent3 size = about.grid.extent;
+    const std::int64_t stored = size.count() * about.stored.size_bytes();
     const std::int64_t textures =
         volume::detail::textured_brick::bytes_for(size, volume::detail::shows_rgb(about.stored));
     if (!contains(on.limits().array3d, {size.width - 1, size.height - 1, size.depth - 1}) ||

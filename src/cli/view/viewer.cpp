@@ -79,22 +79,22 @@ void draw_crosshair(const volume::vector3& at, ImVec2 corner, extent3 size) {
 
 viewer::viewer(volume::source& file, device on, std::string name)
     : file_(file), about_(file.describe()), on_(on), name_(std::move(name)),
-      stored_(device::cpu(), {about_.grid.size.count() * about_.stored.size()}, memory_kind::host),
+      stored_(device::cpu(), {about_.grid.extent.count() * about_.stored.size_bytes()}, memory_kind::host),
       channel_(can_show_color(about_) ? -1 : 0),
-      crosshair_{about_.grid.size.width / 2, about_.grid.size.height / 2, about_.grid.size.depth / 2} {
-    file_.read(frame_, {}, {stored_.data(), about_.stored, about_.grid.size, memory_space::host});
+      crosshair_{about_.grid.extent.width / 2, about_.grid.extent.height / 2, about_.grid.extent.depth / 2} {
+    file_.read(frame_, {}, {stored_.data(), about_.stored, about_.grid.extent, memory_space::host});
     choose_channel();
 }
 
 any_view viewer::voxels() {
-    const any_view all{stored_.data(), about_.stored, about_.grid.size, memory_space::host};
+    const any_view all{stored_.data(), about_.stored, about_.grid.extent, memory_space::host};
     return channel_ < 0 ? all : all.channel(channel_);
 }
 
 void viewer::choose_channel() {
     renderer_.reset();
     renderer_.emplace(on_, voxels(), about_);
-    slices_ = renderer_->completed({.mode = render_mode::slice, .nearest = slices_.nearest});
+    slices_ = renderer_->completed({.mode = render_mode::slice, .filter = slices_.filter});
     rendering_ = renderer_->completed({.mode = rendering_.mode, .camera = rendering_.camera});
     usual_width_ = slices_.window->high - slices_.window->low;
 }
@@ -104,7 +104,7 @@ bool viewer::is_busy() const {
 }
 
 std::string viewer::value_at(index3 voxel) const {
-    const any_view all{stored_.data(), about_.stored, about_.grid.size, memory_space::host};
+    const any_view all{stored_.data(), about_.stored, about_.grid.extent, memory_space::host};
     std::vector<double> values(static_cast<std::size_t>(about_.stored.channels));
     copy(converted(all.box({voxel, {}}), {.scale = about_.slope, .offset = about_.intercept}),
          any_view{values.data(), {scalar::float64, about_.stored.channels}, {}, memory_space::host});
@@ -126,7 +126,7 @@ void viewer::show_voxel_controls() {
     const int last_frame =
         static_cast<int>(std::min<std::int64_t>(about_.frames - 1, std::numeric_limits<int>::max() / 2));
     if (last_frame > 0 && ImGui::SliderInt("frame", &frame_, 0, last_frame, "%d", ImGuiSliderFlags_AlwaysClamp)) {
-        file_.read(frame_, {}, {stored_.data(), about_.stored, about_.grid.size, memory_space::host});
+        file_.read(frame_, {}, {stored_.data(), about_.stored, about_.grid.extent, memory_space::host});
         renderer_->load(voxels());
         changed = true;
     }
@@ -149,18 +149,20 @@ void viewer::show_controls() {
     if (drag("window", width, usual_width_) || leveled) {
         move_window(level, width);
     }
-    const bool had_labels = slices_.colors == volume::colormap::labels;
-    choose("colors", *slices_.colors, colormap_names, colormap_names.size());
-    const bool labels = slices_.colors == volume::colormap::labels;
+    const bool had_labels = slices_.colormap == volume::colormap::labels;
+    choose("colors", *slices_.colormap, colormap_names, colormap_names.size());
+    const bool labels = slices_.colormap == volume::colormap::labels;
     const auto lit_colors = labels ? volume::colormap::labels : volume::colormap::tissue;
     if (labels != had_labels) {
-        slices_.window = renderer_->completed({.mode = render_mode::slice, .colors = slices_.colors}).window;
-        rendering_.window = renderer_->completed({.colors = lit_colors}).window;
+        slices_.window = renderer_->completed({.mode = render_mode::slice, .colormap = slices_.colormap}).window;
+        rendering_.window = renderer_->completed({.colormap = lit_colors}).window;
     }
-    rendering_.colors = lit_colors;
-    ImGui::Checkbox("square voxels", &slices_.nearest);
+    rendering_.colormap = lit_colors;
+    bool square = slices_.filter == filter_mode::nearest;
+    ImGui::Checkbox("square voxels", &square);
+    slices_.filter = square ? filter_mode::nearest : filter_mode::linear;
 
-    if (about_.grid.size.depth > 1) {
+    if (about_.grid.extent.depth > 1) {
         heading("Rendering");
         choose("mode", rendering_.mode, mode_names, mode_names.size() - 1);
         if (rendering_.mode == render_mode::iso && !labels) {
@@ -185,7 +187,7 @@ void viewer::show_controls() {
             "%s", fmt::format("RAS   ({:.4g}) mm", fmt::join(about_.grid.to_world(point_of(voxel)), ", ")).c_str());
     }
     heading("Volume");
-    ImGui::TextWrapped("%s\n%s, %s\non %s", name_.c_str(), detail::text(about_.grid.size).c_str(),
+    ImGui::TextWrapped("%s\n%s, %s\non %s", name_.c_str(), detail::text(about_.grid.extent).c_str(),
                        to_string(about_.stored).c_str(), on_.name().c_str());
     heading("Mouse");
     ImGui::TextWrapped("On a slice\n  drag: crosshair\n  wheel: next slice\n  right drag: window, level\n"
@@ -210,7 +212,7 @@ void viewer::mark_sides(const volume::camera& eye, ImVec2 corner, extent3 size) 
 }
 
 void viewer::show_slice(int number, const volume::camera& side, ImVec2 corner, extent3 size) {
-    const extent3 slices = about_.grid.size;
+    const extent3 slices = about_.grid.extent;
     const volume::affine across = side.facing_slice(about_).picture_to_voxel(about_, size);
     // The axis that does not change across the picture.
     const int axis = std::ranges::max({0, 1, 2}, {}, [&](int a) {
@@ -248,12 +250,13 @@ void viewer::show_rendering(ImVec2 corner, extent3 size) {
     volume::scene scene = rendering_;
     if (scene.mode == render_mode::mip) {
         scene.window = slices_.window;
-        scene.colors = slices_.colors;
+        scene.colormap = slices_.colormap;
     }
     scene.camera = rendering_.camera.turned(azimuth_, elevation_);
     // One scale for every angle, so that the volume keeps its size as it turns.
     const volume::vector3 spacing = about_.grid.spacing();
-    const volume::vector3 sides = point_of({about_.grid.size.width, about_.grid.size.height, about_.grid.size.depth});
+    const volume::vector3 sides =
+        point_of({about_.grid.extent.width, about_.grid.extent.height, about_.grid.extent.depth});
     scene.camera.pixel_size = 1.15 * std::max({sides[0] * spacing[0], sides[1] * spacing[1], sides[2] * spacing[2]}) /
                               static_cast<double>(std::min(size.width, size.height));
     panes_[3].show(*renderer_, scene, corner, size);
@@ -287,7 +290,7 @@ void viewer::show() {
     ImGui::PushStyleVar(ImGuiStyleVar_WindowBorderSize, 0);
     ImGui::PushStyleColor(ImGuiCol_WindowBg, IM_COL32(60, 60, 66, 255));
     ImGui::Begin("panes", nullptr, fixed | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-    const bool image = about_.grid.size.depth == 1;
+    const bool image = about_.grid.extent.depth == 1;
     const auto side = [&](float room) {
         return static_cast<std::int64_t>(std::max(image ? room : (room - gap) / 2, 8.0F));
     };

@@ -67,13 +67,13 @@ camera standard_camera(const vector3& normal) {
 }
 
 camera facing_axis(camera eye, const description& about, int axis, std::optional<std::int64_t> number) {
-    const std::int64_t slices = about.grid.size[axis];
+    const std::int64_t slices = about.grid.extent[axis];
     if (number && (*number < 0 || *number >= slices)) {
         fail("render: there is no slice {} along {}; its slices are 0 to {}", *number, "xyz"[axis], slices - 1);
     }
     const vector3 normal = unit(row_of(world_to_voxel(about), axis));
     eye.from = mixed(dot(normal, eye.from) < 0 ? -1 : 1, normal, 0, {});
-    eye.center = eye.center.value_or(middle_of(about.grid.size));
+    eye.center = eye.center.value_or(middle_of(about.grid.extent));
     (*eye.center)[axis] = static_cast<double>(number.value_or(slices / 2));
     return eye;
 }
@@ -115,7 +115,7 @@ affine camera::picture_to_voxel(const description& about, extent3 picture) const
     for (int side = 0; side < 2; ++side) {
         double span = 0;
         for (int a = 0; a < 3; ++a) {
-            span += std::abs(to_millimeters.rows[side][a]) * static_cast<double>(about.grid.size[a]);
+            span += std::abs(to_millimeters.rows[side][a]) * static_cast<double>(about.grid.extent[a]);
         }
         fitting = std::max(fitting, span / static_cast<double>(picture[side]));
     }
@@ -125,7 +125,7 @@ affine camera::picture_to_voxel(const description& about, extent3 picture) const
              pixel_size.value_or(fitting));
     }
 
-    const vector3 target = center.value_or(middle_of(about.grid.size));
+    const vector3 target = center.value_or(middle_of(about.grid.extent));
     for (int a = 0; a < 3; ++a) {
         if (!std::isfinite(target[a])) {
             fail("render: the camera's center holds {}, which is not a finite number", target[a]);
@@ -139,7 +139,7 @@ affine camera::picture_to_voxel(const description& about, extent3 picture) const
 }
 
 scene default_scene(const description& about, std::optional<render_mode> mode) {
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     // Slices are stacked along z, unless another axis is far shorter.
     const int thinnest = std::ranges::min({2, 1, 0}, {}, [&](int a) { return size[a] * (a == 2 ? 1 : 2); });
     const bool thin = size[thinnest] < least_depth_of_a_solid;

@@ -40,7 +40,7 @@ std::int64_t fixed(double voxels) {
 double place_rays(render_plan& plan, const camera& eye, const description& about, extent3 picture) {
     const affine map = eye.picture_to_voxel(about, picture);
     // Where a voxel covers many pixels, steps of half a voxel would show as terraces.
-    const double steps_a_voxel = about.grid.size.count() < few_voxels ? 4 : 2;
+    const double steps_a_voxel = about.grid.extent.count() < few_voxels ? 4 : 2;
     const double steps_a_pixel = steps_a_voxel * std::hypot(map.rows[0][2], map.rows[1][2], map.rows[2][2]);
     const double mean_scale = std::cbrt(std::abs(map.determinant()));
     if (mean_scale < std::ldexp(1, -fraction_bits)) {
@@ -50,7 +50,7 @@ double place_rays(render_plan& plan, const camera& eye, const description& about
         const auto& [across, down, depth, start] = map.rows[a];
         const double reach = std::abs(start) + std::abs(across) * static_cast<double>(picture.width) +
                              std::abs(down) * static_cast<double>(picture.height);
-        if (!(std::max(reach, static_cast<double>(about.grid.size[a])) < farthest_voxel)) {
+        if (!(std::max(reach, static_cast<double>(about.grid.extent[a])) < farthest_voxel)) {
             fail("render: the volume and the picture must lie within {:.0f} voxels of the first voxel, and along {} "
                  "they do not. Zoom in, or move the center.",
                  farthest_voxel, "xyz"[a]);
@@ -89,18 +89,20 @@ void set_values(render_plan& plan, const scene& complete) {
 } // namespace
 
 render_plan plan_picture(const scene& complete, const description& about, extent3 picture) {
-    const bool labels = complete.colors == colormap::labels;
-    render_plan plan{.volume = about.grid.size,
+    if (complete.filter == filter_mode::cubic) {
+        fail("render: the filter is nearest or linear, never cubic. Resample the volume to a finer grid first.");
+    }
+    const bool labels = complete.colormap == colormap::labels;
+    render_plan plan{.volume = about.grid.extent,
                      .mode = labels && complete.mode == render_mode::iso ? render_mode::shaded : complete.mode,
                      .labels = labels,
-                     .nearest = labels || complete.nearest,
-                     .skips = complete.skips_empty_space,
+                     .nearest = labels || complete.filter == filter_mode::nearest,
                      .background = complete.background};
     set_values(plan, complete);
     const double step_length = place_rays(plan, complete.camera, about, picture);
     plan.density = static_cast<float>(std::min(complete.opacity * (labels ? 1 : 3 * step_length), 1e6));
     for (int i = 0; i < color_stops && !labels; ++i) {
-        plan.stops[i] = color_stop(*complete.colors, i);
+        plan.stops[i] = color_stop(*complete.colormap, i);
     }
     return plan;
 }

@@ -83,7 +83,7 @@ struct memory_budget {
     }
 
     std::int64_t host_need(const brick_grid& cut) const {
-        return (holds_whole ? cut.volume : cut.texture()).count() * stored.size() +
+        return (holds_whole ? cut.volume : cut.texture()).count() * stored.size_bytes() +
                (on.is_cuda() ? 0 : device_need(cut));
     }
 
@@ -146,7 +146,7 @@ public:
     frame_reader(source& from, std::int64_t frame, std::optional<int> channel, bool holds_whole)
         : from_(from), frame_(frame), channel_(channel) {
         if (holds_whole) {
-            whole_ = read({{}, from.describe().grid.size});
+            whole_ = read({{}, from.describe().grid.extent});
             from.verify();
         }
     }
@@ -156,7 +156,8 @@ public:
 private:
     any_view read(const box3& part) {
         const format stored = from_.describe().stored;
-        if (const std::int64_t size = part.extent.count() * stored.size(); !memory_ || memory_->extent().width < size) {
+        if (const std::int64_t size = part.extent.count() * stored.size_bytes();
+            !memory_ || memory_->extent().width < size) {
             memory_.reset();
             memory_.emplace(device::cpu(), extent3{size}, memory_kind::host);
         }
@@ -189,21 +190,21 @@ render_report render(source& from, std::int64_t frame, std::optional<int> channe
                      const view<pixel>& picture, const work_options& options) {
     const description about = shown_part(from.describe(), frame, channel);
     // A scene that cannot be drawn is refused before anything is read.
-    detail::plan_picture(detail::completed(wanted, {.labels = !wanted.colors}), about, picture.extent());
+    detail::plan_picture(detail::completed(wanted, {.labels = !wanted.colormap}), about, picture.extent());
 
     const device on = options.devices.empty() ? device::best() : options.devices.front();
     const bool has_colors = detail::shows_rgb(about.stored);
     const memory_budget budget{
         on, from.describe().stored, has_colors, picture.extent().count(), options.memory, !from.reads_regions()};
-    const brick_grid cut = cut_into_bricks(about.grid.size, budget,
+    const brick_grid cut = cut_into_bricks(about.grid.extent, budget,
                                            wanted.mode == render_mode::slice ? most_voxels_for_a_slice : INT64_MAX);
     const std::int64_t bricks = cut.counts().count();
     const auto report = [&](double done) { options.progress ? options.progress(done) : void(); };
 
     frame_reader read{from, frame, channel, budget.holds_whole || bricks == 1};
-    const bool lacks_nothing = wanted.window && wanted.colors && (wanted.level || wanted.mode != render_mode::iso);
+    const bool lacks_nothing = wanted.window && wanted.colormap && (wanted.level || wanted.mode != render_mode::iso);
     const auto survey_part = [&](const box3& part) {
-        report(0.3 * static_cast<double>(part.origin.z) / static_cast<double>(about.grid.size.depth));
+        report(0.3 * static_cast<double>(part.origin.z) / static_cast<double>(about.grid.extent.depth));
         return read(part);
     };
     const scene complete =

@@ -1,8 +1,7 @@
 #include <texspan/copy.hpp>
 
 #include "core/text.hpp"
-#include "volume/render/survey.hpp"
-#include "volume/render/textured_brick.hpp"
+#include "volume/render/renderer_state.hpp"
 
 namespace texspan::volume {
 namespace {
@@ -11,9 +10,9 @@ using texspan::detail::fail;
 using texspan::detail::text;
 
 void check_voxels(const any_view& voxels, const description& about) {
-    if (voxels.extent() != about.grid.size || voxels.extent().empty()) {
+    if (voxels.extent() != about.grid.extent || voxels.extent().empty()) {
         fail("renderer: the voxels are {} and the grid {}. They must be equal, and not empty.", text(voxels.extent()),
-             text(about.grid.size));
+             text(about.grid.extent));
     }
     if (voxels.format().channels != about.stored.channels) {
         fail("renderer: it was made for {} channels, and these voxels have {}.", about.stored.channels,
@@ -22,15 +21,6 @@ void check_voxels(const any_view& voxels, const description& about) {
 }
 
 } // namespace
-
-struct renderer::state {
-    device on;
-    description about;
-    detail::textured_brick brick;
-    detail::value_survey found;
-    /// For pictures that the device cannot write.
-    std::optional<buffer<pixel>> canvas{};
-};
 
 renderer::renderer(texspan::device on, const any_view& voxels, const description& about) {
     description held = about;
@@ -66,8 +56,9 @@ void renderer::draw_async(const scene& wanted, const view<pixel>& picture, const
     if (in.device() != state_->on) {
         fail("renderer: it is on {}, and the stream on {}.", state_->on.name(), in.device().name());
     }
-    const detail::render_plan plan = detail::plan_picture(completed(wanted), state_->about, picture.extent());
-    const box3 whole{{}, state_->about.grid.size};
+    detail::render_plan plan = detail::plan_picture(completed(wanted), state_->about, picture.extent());
+    plan.skips = state_->skips_empty_space;
+    const box3 whole{{}, state_->about.grid.extent};
     if (picture.space() == (state_->on.is_cuda() ? memory_space::device : memory_space::host)) {
         state_->brick.cast(plan, {}, whole, {}, picture, in);
         return;

@@ -36,7 +36,7 @@ struct samples {
 };
 
 samples take_samples(const description& about, const box_reader& read) {
-    const extent3 size = about.grid.size;
+    const extent3 size = about.grid.extent;
     // A stride that shares a factor with the size would visit only some of the columns.
     std::int64_t stride = std::max<std::int64_t>(size.count() / wanted_samples, 1);
     while (std::gcd(stride, size.count()) != 1) {
@@ -140,9 +140,11 @@ value_survey survey(const description& about, const box_reader& read) {
 
 scene completed(scene wanted, const value_survey& found) {
     const bool lit = wanted.mode == render_mode::shaded || wanted.mode == render_mode::iso;
-    wanted.colors = wanted.colors.value_or(found.labels ? colormap::labels : lit ? colormap::tissue : colormap::gray);
+    wanted.colormap = wanted.colormap.value_or(found.labels ? colormap::labels
+                                               : lit        ? colormap::tissue
+                                                            : colormap::gray);
     wanted.level = wanted.level.value_or(found.threshold);
-    if (wanted.colors == colormap::labels) {
+    if (wanted.colormap == colormap::labels) {
         wanted.window = wanted.window.value_or(found.whole);
     } else if (wanted.mode == render_mode::shaded) {
         wanted.window =

@@ -3,6 +3,8 @@
 #include <texspan/error.hpp>
 #include <texspan/volume/render.hpp>
 
+#include "volume/render/renderer_state.hpp"
+
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -60,10 +62,10 @@ std::vector<scene> scenes(int angles) {
             all.push_back({.mode = mode,
                            .camera = camera{.zoom = 1.3}.turned(azimuth, angle()),
                            .window = value_window{i % 3 == 2 ? -10.0 : 2.0, 60},
-                           .colors = i % 3 == 2 ? colormap::labels : colormap::viridis,
+                           .colormap = i % 3 == 2 ? colormap::labels : colormap::viridis,
                            .level = 12,
                            .opacity = 0.4,
-                           .nearest = i % 3 == 1,
+                           .filter = i % 3 == 1 ? ts::filter_mode::nearest : ts::filter_mode::linear,
                            .background = {9, 9, 9, 40}});
         }
     }
@@ -93,10 +95,11 @@ INSTANTIATE_TEST_SUITE_P(render, on_each_device, testing::Bool(),
 TEST_P(on_each_device, skipping_empty_space_changes_no_bit) {
     scattered volume;
     renderer painter{dev, volume.voxels(), volume.describe()};
-    for (scene wanted : scenes(4)) {
+    renderer thorough{dev, volume.voxels(), volume.describe()};
+    ts::detail::access::state(thorough)->skips_empty_space = false;
+    for (const scene& wanted : scenes(4)) {
         const auto skipping = drawn(painter, wanted);
-        wanted.skips_empty_space = false;
-        EXPECT_EQ(skipping, drawn(painter, wanted)) << "mode " << static_cast<int>(wanted.mode);
+        EXPECT_EQ(skipping, drawn(thorough, wanted)) << "mode " << static_cast<int>(wanted.mode);
         EXPECT_GT(std::set(skipping.begin(), skipping.end()).size(), 1U);
     }
 }
@@ -174,7 +177,8 @@ TEST(render, what_cannot_be_drawn_is_refused_by_name) {
         {{.camera = {.center = vector3{NAN, 0, 0}}}, "center"},
         {{.camera = {.zoom = 0}}, "zoom"},
         {{.camera = {.zoom = 1e-12}}, "Zoom in"},
-        {{.window = value_window{5, 5}, .colors = colormap::gray}, "window is 5 to 5"},
+        {{.window = value_window{5, 5}, .colormap = colormap::gray}, "window is 5 to 5"},
+        {{.filter = ts::filter::cubic}, "never cubic"},
         {{.level = 1e300}, "level"},
         {{.opacity = -1}, "opacity"},
     };

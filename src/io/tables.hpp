@@ -1,6 +1,6 @@
 #pragma once
 
-// Lists of points, tables of values and pictures. Like volumes, these files appear whole or not at all.
+// The lists of points and tables of values of `texspan sample`.
 
 #include <texspan/io/files.hpp>
 
@@ -22,8 +22,5 @@ point_list read_points(const std::filesystem::path& file);
 /// Writes a float32 .npy file. `shape` is NumPy's: its last axis is the fastest.
 void write_npy(const std::filesystem::path& file, std::span<const float> values,
                const std::vector<std::int64_t>& shape);
-
-/// Writes host memory of depth 1, with contiguous rows, top row first: uint8 gray, gray and alpha, RGB or RGBA.
-void write_png(const std::filesystem::path& file, const any_view& picture);
 
 } // namespace texspan::io

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <texspan/io/files.hpp>
+#include <texspan/io/transforms.hpp>
+#include <texspan/volume/volume.hpp>

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <texspan/texspan.hpp>
+#include <texspan/volume/bricks.hpp>
+#include <texspan/volume/render.hpp>
+#include <texspan/volume/resampler.hpp>
