@@ -21,12 +21,3 @@ if(TEXSPAN_CUDA)
         set(texspan_cuda_runtime CUDA::cudart_static)
     endif()
 endif()
-
-function(texspan_require_cuda_20 target scope)
-    if(TEXSPAN_CUDA AND CMAKE_VERSION VERSION_LESS 3.25.2)
-        # Debian 12's CMake does not know that nvcc speaks C++20.
-        target_compile_options(${target} ${scope} $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
-    elseif(TEXSPAN_CUDA)
-        target_compile_features(${target} ${scope} cuda_std_20)
-    endif()
-endfunction()

@@ -3,7 +3,6 @@ find_library(TEXSPAN_LIBDW dw REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp rules/*.cpp)
 add_library(texspan_check STATIC ${sources})
-add_library(texspan::check ALIAS texspan_check)
 texspan_defaults(texspan_check)
 target_compile_definitions(texspan_check PRIVATE TEXSPAN_WITH_CUPTI=$<TARGET_EXISTS:CUDA::cupti>)
 # Mostly the wording of findings, which is slow to optimize and seldom runs.
@@ -31,4 +30,8 @@ foreach(target texspan_check_calls texspan_check_heap)
     set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/texspan
         CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON INSTALL_RPATH_USE_LINK_PATH ON)
     add_dependencies(texspan_check ${target})
+    if(TEXSPAN_INSTALL)
+        cmake_path(SET folder NORMALIZE ${CMAKE_INSTALL_BINDIR}/../lib/texspan)
+        install(TARGETS ${target} DESTINATION ${folder} COMPONENT cli)
+    endif()
 endforeach()

@@ -3,7 +3,8 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(texspan_cli ${sources})
-set_target_properties(texspan_cli PROPERTIES OUTPUT_NAME texspan)
+set_target_properties(texspan_cli PROPERTIES OUTPUT_NAME texspan INSTALL_RPATH_USE_LINK_PATH ON)
+texspan_part(texspan_cli cli)
 texspan_defaults(texspan_cli)
 target_compile_definitions(texspan_cli PRIVATE TEXSPAN_VERSION="${PROJECT_VERSION}")
 # The command only reads flags and calls the libraries, and CLI11 is slow to optimize.

@@ -2,10 +2,10 @@ include(probe.cmake)
 
 add_library(texspan_legacy STATIC
     bind.cpp driver.cpp last_error.cpp launch.cpp registry.cpp removed.cpp sampling.cpp symbol_uses.cpp)
-add_library(texspan::legacy ALIAS texspan_legacy)
+texspan_part(texspan_legacy legacy)
 texspan_defaults(texspan_legacy)
 # Each executable and shared library keeps its own references, as it may have its own copy of the CUDA runtime.
-set_target_properties(texspan_legacy PROPERTIES EXPORT_NAME legacy CXX_VISIBILITY_PRESET hidden)
+set_target_properties(texspan_legacy PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(texspan_legacy PUBLIC ${texspan_cuda_runtime} PRIVATE ${CMAKE_DL_LIBS})
 
 # Not an include directory: an imported one becomes -isystem, which nvcc would search after its own.
@@ -38,10 +38,9 @@ endfunction()
 
 texspan_configure_nvcc(${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
     ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR}/include ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY})
-texspan_configure_nvcc(${CMAKE_CURRENT_BINARY_DIR}/to_install
-    ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
-install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/to_install/texspan-nvcc TYPE BIN COMPONENT legacy)
-install(TARGETS texspan_legacy ARCHIVE COMPONENT legacy)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/texspan/legacy DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/texspan
-    COMPONENT legacy PATTERN .clang-tidy EXCLUDE)
+if(TEXSPAN_INSTALL)
+    texspan_configure_nvcc(${CMAKE_CURRENT_BINARY_DIR}/to_install
+        ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/to_install/texspan-nvcc TYPE BIN COMPONENT legacy)
+endif()

@@ -2,7 +2,7 @@ find_package(hwy REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp cpu/*.cpp)
 add_library(texspan_volume STATIC ${sources})
-add_library(texspan::volume ALIAS texspan_volume)
+texspan_part(texspan_volume volume)
 texspan_defaults(texspan_volume)
 target_link_libraries(texspan_volume PUBLIC texspan::texspan PRIVATE fmt::fmt hwy::hwy Threads::Threads)
 

@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-texspan_add_test(check SOURCES parts_test.cpp LIBRARIES texspan::check)
+texspan_add_test(check SOURCES parts_test.cpp LIBRARIES texspan_check)
 target_compile_options(test_check PRIVATE -g1)
 if(TEXSPAN_CLI)
     texspan_add_pytest(check test_rules.py test_command.py test_gpu.py)
@@ -10,7 +10,7 @@ add_executable(check_log log_tool.cpp)
 texspan_defaults(check_log)
 target_include_directories(check_log PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(check_log PRIVATE -O0)
-target_link_libraries(check_log PRIVATE texspan::check nlohmann_json::nlohmann_json)
+target_link_libraries(check_log PRIVATE texspan_check nlohmann_json::nlohmann_json)
 
 if(TARGET texspan_check_calls)
     add_library(check_fake_driver MODULE fake_driver.cpp)
