@@ -1,11 +1,13 @@
 # Shortcuts over CMake's presets. CMAKE_FLAGS go to the configure step, as in CMAKE_FLAGS=-DTEXSPAN_CUDA=OFF.
 PRESET ?= release
 VOLUME ?= /usr/share/mricron/templates/ch2.nii.gz
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # Through the environment, a file name stays text whatever it holds.
 export TEXSPAN_DEMO_VOLUME := $(value VOLUME)
+export TEXSPAN_PREFIX := $(value PREFIX)
 
-.PHONY: command configure test-packages demo test bench clean
+.PHONY: command configure test-packages parts install package docs demo test bench clean
 .NOTPARALLEL:
 
 command: configure
@@ -17,6 +19,21 @@ configure:
 
 test-packages:
 	@scripts/setup.sh test
+
+parts: configure
+	cmake --build --preset $(PRESET) --parallel $(JOBS) --target texspan_parts
+
+install: parts
+	cmake --install build --prefix "$$TEXSPAN_PREFIX"
+
+package: parts
+	@scripts/setup.sh package
+	cpack --config build/CPackConfig.cmake
+
+docs:
+	@scripts/setup.sh docs
+	mkdir -p build/docs
+	TEXSPAN_DOCS=build/docs doxygen docs/Doxyfile
 
 demo: command
 	@scripts/demo.sh build "$$TEXSPAN_DEMO_VOLUME"

@@ -1,13 +1,12 @@
 // The README's example: a volume goes into a 3D texture, a kernel doubles it, and it comes back.
 
+#include <texspan/texspan.hpp>
+
 #include <cstdio>
 #include <numeric>
 #include <vector>
 
-// clang-format off
-#include <texspan/texspan.hpp>
 namespace ts = texspan;
-// clang-format on
 
 std::vector<float> load() {
     std::vector<float> values(std::size_t{51} * 3 * 3);
@@ -17,20 +16,23 @@ std::vector<float> load() {
 
 int main() {
     // clang-format off
-    ts::device dev = ts::kernel_device();                            // under nvcc the GPU, if there is one; else the CPU
+    ts::device dev = ts::kernel_device();
     std::vector<float> voxels = load();
-    ts::view host{voxels, {.width = 51, .height = 3, .depth = 3}};   // throws if the sizes disagree
+    ts::view host{voxels,
+        {.width = 51, .height = 3, .depth = 3}};
 
     ts::array3d<float> volume{dev, host.extent()};
-    ts::copy(host, volume);                                          // from, to: no pitch, no kind, no bytes
-    ts::texture3d<float> field{volume, {.filter = ts::filter::linear}};
+    ts::copy(host, volume);
+    ts::texture3d<float> field{volume,
+        {.filter = ts::filter::linear}};
 
     ts::buffer<float> doubled{dev, host.extent()};
     auto in = field.sampler();
     auto out = doubled.view();
-    ts::for_each(dev, host.extent(), [=] TEXSPAN_HOST_DEVICE (ts::index3 i) {
-        out[i] = 2 * in.sample(ts::center(i));                       // the same body runs on either back end
-    });
+    ts::for_each(dev, host.extent(),
+        [=] TEXSPAN_HOST_DEVICE (ts::index3 i) {
+            out[i] = 2 * in.sample(ts::center(i));
+        });
     ts::copy(doubled, host);
     // clang-format on
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# setup.sh build|test: installs the system packages that are missing, on Debian 12 or Ubuntu 24.04.
+# setup.sh build|test|package|docs: installs the system packages that are missing, on Debian 12 or Ubuntu 24.04.
 # "test" also makes build/venv, with the Python packages that the tests compare against.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -10,9 +10,14 @@ packages=(
     libmatio-dev libgdcm-dev libepoxy-dev libegl-dev libglfw3-dev libimgui-dev libstb-dev libdw-dev
     libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev libdlpack-dev mricron-data
 )
-if [[ $1 == test ]]; then
-    packages+=(python3-venv git libgl-dev libopengl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libgl1 libopengl0 xvfb xauth xdotool)
-fi
+case $1 in
+docs) packages=(doxygen python3) ;;
+package) packages+=(dpkg-dev) ;;
+test)
+    packages+=(python3-venv git clang doxygen dpkg-dev xvfb xauth xdotool)
+    packages+=(libgl-dev libopengl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libgl1 libopengl0)
+    ;;
+esac
 
 if command -v dpkg-query >/dev/null; then
     missing=()

@@ -5,14 +5,18 @@ set(TEXSPAN_TEST_PYTHON python3 CACHE STRING "A Python that has the packages of 
 set(TEXSPAN_TEST_VOLUMES ${PROJECT_SOURCE_DIR}/../shared/volumes
     CACHE PATH "A folder of real volume files with their expected.tsv; tests that read it skip when it is absent")
 
+function(texspan_test_defaults target)
+    texspan_defaults(${target})
+    # Tests take longer to optimize than to run.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-Og,-Og>>)
+endfunction()
+
 # texspan_add_test(NAME SOURCES... LIBRARIES...): a GoogleTest program, built as bin/test_NAME.
 function(texspan_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
     add_executable(test_${name} ${arg_SOURCES})
-    texspan_defaults(test_${name})
+    texspan_test_defaults(test_${name})
     target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-    # Tests take longer to optimize than to run.
-    target_compile_options(test_${name} PRIVATE $<$<CONFIG:Release>:$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-Og,-Og>>)
     target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} fmt::fmt GTest::gmock GTest::gtest_main)
     gtest_discover_tests(test_${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
         NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 ENVIRONMENT TEXSPAN_VOLUMES=${TEXSPAN_TEST_VOLUMES})
@@ -31,6 +35,14 @@ endfunction()
 
 texspan_add_pytest(docs test_docs.py)
 add_subdirectory(core)
+add_subdirectory(compatibility)
+if(TEXSPAN_IO)
+    add_subdirectory(failures)
+endif()
+# These build other projects, which a sanitizer's flags would not reach.
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+    add_subdirectory(release)
+endif()
 foreach(part volume io gl check legacy)
     string(TOUPPER ${part} name)
     if(TEXSPAN_${name})

@@ -1,3 +1,4 @@
+#include "support/least_cap.hpp"
 #include "volume/planner.hpp"
 #include "volume/usable_memory.hpp"
 #include "volume/volumes.hpp"
@@ -11,16 +12,6 @@ namespace {
 
 using bricks = on_each_device;
 INSTANTIATE_TEST_SUITE_P(volume, bricks, testing::Bool(), device_name);
-
-/// The cap that a refusal names.
-bytes least_cap(const std::function<void(bytes)>& work) {
-    const std::string message = refusal([&] { work(bytes{1}); });
-    const std::string lead = "the least that would do is ";
-    std::size_t digits = 0;
-    const std::string rest = message.substr(message.find(lead) + lead.size());
-    const std::int64_t count = std::stoll(rest, &digits);
-    return bytes{count << (rest[digits] == 'M' ? 20 : 10)};
-}
 
 TEST_P(bricks, the_least_cap_gives_the_unbricked_bits_for_every_filter_mode_and_kind_of_transform) {
     const host_volume<float> input = noise({131, 89, 71});

@@ -1,0 +1,8 @@
+texspan_add_pytest(release test_headers.py)
+if(TEXSPAN_CLI)
+    texspan_add_pytest(release test_surface.py)
+endif()
+if(TEXSPAN_CLI AND TEXSPAN_INSTALL)
+    texspan_add_pytest(release test_install.py)
+    set_tests_properties(release.test_install PROPERTIES PROCESSORS 2)
+endif()
