@@ -81,8 +81,8 @@ private:
     TEXSPAN_HOST_DEVICE float scale(int a) const { return state_.normalized ? static_cast<float>(state_.size[a]) : 1; }
 
     TEXSPAN_HOST_DEVICE floats read(const detail::texture_handle& texture, point3 at, int layer) const {
-        return as<floats>(
-            detail::texture_fetch<value_type, Shape, detail::fetch_kind::plain>(texture, {.at = at, .number = layer}));
+        return as<floats>(detail::texture_fetch<value_type, Shape, detail::fetch_kind::plain>(
+            texture, detail::fetch_request{.at = at, .number = layer}));
     }
 
     /// The sum of weight(axis, tap) x value(taps) over `Count` taps an axis. A tap of weight zero adds nothing.

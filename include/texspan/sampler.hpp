@@ -76,8 +76,8 @@ TEXSPAN_HOST_DEVICE Result fetch_texel(const sampler_state& state, index3 i) {
     for (int a = 0; a < spatial_axes(Shape); ++a) {
         i[a] = addressed<std::int64_t>(i[a], state.size[a], state.modes[a]);
     }
-    return texture_fetch<Result, Shape, fetch_kind::plain>(state.unfiltered,
-                                                           {.at = center(i), .number = static_cast<int>(i.z)});
+    return texture_fetch<Result, Shape, fetch_kind::plain>(
+        state.unfiltered, fetch_request{.at = center(i), .number = static_cast<int>(i.z)});
 }
 
 } // namespace detail
@@ -103,18 +103,19 @@ public:
 
     /// The filtered value at `p`: tex3D and its kin.
     TEXSPAN_HOST_DEVICE value_type sample(position p, layer_number layer = {}) const {
-        return run<kind::plain>({.at = p.at, .number = layer.value});
+        return run<kind::plain>(detail::fetch_request{.at = p.at, .number = layer.value});
     }
 
     /// The same at a level of detail, where 0 is the largest mipmap level.
     TEXSPAN_HOST_DEVICE value_type sample_lod(position p, float level, layer_number layer = {}) const {
-        return run<kind::level>({.at = p.at, .number = layer.value, .level = level});
+        return run<kind::level>(detail::fetch_request{.at = p.at, .number = layer.value, .level = level});
     }
 
     /// The same at the level of detail that suits a pixel whose neighbors lie at p + along_x and p + along_y.
     TEXSPAN_HOST_DEVICE value_type sample_grad(position p, position along_x, position along_y,
                                                layer_number layer = {}) const {
-        return run<kind::gradients>({.at = p.at, .number = layer.value, .along_x = along_x.at, .along_y = along_y.at});
+        return run<kind::gradients>(
+            detail::fetch_request{.at = p.at, .number = layer.value, .along_x = along_x.at, .along_y = along_y.at});
     }
 
     /// One channel of the four texels that linear filtering would blend, in the order (0, 1), (1, 1), (1, 0), (0, 0).
@@ -123,7 +124,7 @@ public:
         static_assert(Shape == array_shape::array2d, "texspan: only a 2D texture can gather.");
         static_assert(Channel >= 0 && Channel < format_of<T>.channels, "texspan: the texels have no such channel.");
         return detail::texture_fetch<vec<detail::channel_t<value_type>, 4>, Shape, kind::gather>(
-            state_.filtered, {.at = p.at, .number = Channel});
+            state_.filtered, detail::fetch_request{.at = p.at, .number = Channel});
     }
 
     /// The texel at `i` of level 0, whatever the filter and kind of coordinates. Outside, the address modes apply.
@@ -168,7 +169,7 @@ public:
     /// The texel at `i`, or zero outside: tex1Dfetch.
     TEXSPAN_HOST_DEVICE value_type fetch(int i) const {
         return detail::texture_fetch<value_type, array_shape::array1d, detail::fetch_kind::linear_memory>(
-            texture_, {.number = i});
+            texture_, detail::fetch_request{.number = i});
     }
 
     template <class Coordinate>

@@ -9,6 +9,17 @@ struct CUevent_st;
 
 namespace texspan {
 
+namespace detail {
+
+/// Not inline, since each file has its own value.
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+constexpr bool stream_0_is_per_thread = true;
+#else
+constexpr bool stream_0_is_per_thread = false;
+#endif
+
+} // namespace detail
+
 class event;
 
 /// A queue of work on one device. On the CPU, work runs as it is queued, so a stream is always idle.
@@ -16,8 +27,10 @@ class stream {
 public:
     /// A new stream. Like one from cudaStreamCreate, it is ordered with the default stream.
     explicit stream(texspan::device on);
-    /// Wraps a cudaStream_t without owning it.
-    stream(CUstream_st* native);
+    /// Wraps a cudaStream_t without owning it. Stream 0 is the one that CUDA's own calls in this file would use: the
+    /// thread's under `--default-stream per-thread`, and else the legacy one.
+    template <bool PerThread = detail::stream_0_is_per_thread>
+    stream(CUstream_st* native) : stream(native, PerThread) {}
     /// The device's default stream: for a GPU, CUDA's legacy one.
     static stream default_of(texspan::device on);
 
@@ -34,6 +47,7 @@ public:
     void wait(const event& earlier) const;
 
 private:
+    stream(CUstream_st* native, bool per_thread);
     stream(texspan::device on, CUstream_st* native) : device_(on), native_(native) {}
 
     texspan::device device_;

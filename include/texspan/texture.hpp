@@ -112,20 +112,21 @@ public:
     using sampler_type = basic_sampler<T, Shape, Read>;
 
     explicit basic_texture(const basic_array<T, Shape>& array, const options& how = {})
-        : basic_texture({.array = detail::access::storage(array)}, how, 0) {}
+        : basic_texture(detail::texture_source{.array = detail::access::storage(array)}, how, 0) {}
 
     basic_texture(const mipmapped<basic_array<T, Shape>>& levels, const options& how)
-        : basic_texture({.mipmap = detail::access::storage(levels)}, how, 0) {}
+        : basic_texture(detail::texture_source{.mipmap = detail::access::storage(levels)}, how, 0) {}
 
     /// A 2D texture over a pitched buffer.
     explicit basic_texture(const buffer<T>& rows, const options& how = {})
         requires(Shape == array_shape::array2d)
-        : basic_texture({.memory = rows.view(), .memory_owner = detail::access::memory(rows)}, how, 0) {}
+        : basic_texture(detail::texture_source{.memory = rows.view(), .memory_owner = detail::access::memory(rows)},
+                        how, 0) {}
 
     /// A 2D texture over rows that the caller keeps alive. Throws if they are not aligned as the device's limits ask.
     explicit basic_texture(view<const T> rows, const options& how = {})
         requires(Shape == array_shape::array2d)
-        : basic_texture({.memory = rows}, how, 0) {}
+        : basic_texture(detail::texture_source{.memory = rows}, how, 0) {}
 
     template <class Other, array_shape OtherShape>
         requires(!std::is_same_v<Other, T> || OtherShape != Shape)
@@ -193,11 +194,14 @@ public:
     using sampler_type = linear_memory_sampler<T, Read>;
 
     explicit linear_memory_texture(const buffer<T>& texels)
-        : texture_base({.memory = texels.view(), .memory_owner = detail::access::memory(texels), .unshaped = true},
-                       {.read = Read}) {}
+        : texture_base(detail::texture_source{.memory = texels.view(),
+                                              .memory_owner = detail::access::memory(texels),
+                                              .unshaped = true},
+                       detail::texture_settings{.read = Read}) {}
     /// Over texels that the caller keeps alive. Throws if they are not aligned as the device's limits ask.
     explicit linear_memory_texture(view<const T> texels)
-        : texture_base({.memory = texels, .unshaped = true}, {.read = Read}) {}
+        : texture_base(detail::texture_source{.memory = texels, .unshaped = true},
+                       detail::texture_settings{.read = Read}) {}
 
     sampler_type sampler() const& { return sampler_type{hardware_state()}; }
     void sampler() const&& { detail::refuse_temporary<T>(); }

@@ -28,7 +28,12 @@ stream::stream(texspan::device on) : device_(on) {
     }
 }
 
-stream::stream(CUstream_st* native) : stream(detail::backend_of(native).as_device(), native) {}
+stream::stream(CUstream_st* native, bool per_thread) : stream(detail::backend_of(native).as_device(), native) {
+    if (native == nullptr) {
+        // cudaStreamPerThread and cudaStreamLegacy, which mean the same however a file is compiled.
+        native_ = reinterpret_cast<CUstream_st*>(per_thread ? 0x2 : 0x1);
+    }
+}
 
 stream stream::default_of(texspan::device on) {
     auto* gpu = gpu_of(on);

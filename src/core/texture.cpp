@@ -8,6 +8,9 @@
 namespace texspan::detail {
 namespace {
 
+/// The third of cudaDeviceProp's maxTexture2DLinear.
+constexpr std::int64_t largest_pitch = 2'097'120;
+
 bool repeats(address mode) {
     return mode == address::wrap || mode == address::mirror;
 }
@@ -72,8 +75,7 @@ void check_memory(const texture_source& source, const device_limits& limits) {
                  "buffer.",
                  strides.x.count(), strides.y.count(), strides.z.count());
         }
-        // The limit in texels holds for texels of up to 8 bytes.
-        if (const std::int64_t most = limits.linear_memory_texture.width / (size > 8 ? 2 : 1); extent.count() > most) {
+        if (const std::int64_t most = limits.linear_memory_texture.width; extent.count() > most) {
             fail("texture: {} texels of linear memory pass this device's limit of {}.\nRead them through a view.",
                  extent.count(), most);
         }
@@ -84,6 +86,10 @@ void check_memory(const texture_source& source, const device_limits& limits) {
         fail("texture: texels of {} bytes are {} bytes apart and rows {}; a texture needs adjacent texels, and rows a "
              "multiple of {} bytes apart, such as {}.\nUse a buffer of memory_kind::pitched, or an array2d.",
              size, strides.x.count(), strides.y.count(), unit, round_up(extent.width * size, unit));
+    }
+    if (strides.y.count() > largest_pitch) {
+        fail("texture: its rows are {} bytes apart, and the most is {}.\nCopy them to an array2d.", strides.y.count(),
+             largest_pitch);
     }
     const extent3 limit = limits.pitched_memory_texture;
     if (extent.width > limit.width || extent.height > limit.height || extent.depth > 1) {

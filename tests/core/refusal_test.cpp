@@ -78,6 +78,8 @@ TEST_P(refused, textures_name_the_rule_that_they_break) {
     EXPECT_REFUSED("rows 400.*such as 416.*memory_kind::pitched", ts::texture2d<float>{dense});
     EXPECT_REFUSED("64 bytes past a multiple of 512", ts::linear_memory_texture<float>{dense.box({{16, 0, 0}, {9}})});
     EXPECT_REFUSED("must be dense", ts::linear_memory_texture<float>{dense.box({{}, {9, 2}})});
+    const ts::buffer<float> far_apart{dev, {1 << 19, 2}};
+    EXPECT_REFUSED("2097152 bytes apart", ts::texture2d<float>{far_apart.view().box({{}, {7, 2}})});
     const ts::buffer<std::uint8_t> long_line{dev, {dev.limits().linear_memory_texture.width + 1}};
     EXPECT_REFUSED("pass this device's limit", ts::linear_memory_texture<std::uint8_t>{long_line});
 }

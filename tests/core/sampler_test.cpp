@@ -265,7 +265,8 @@ void count_visits(ts::view<int> visits, ts::device dev) {
 ON_EACH_DEVICE(for_each);
 
 TEST_P(for_each, visits_each_texel_once_also_past_one_grid) {
-    for (const ts::extent3 extent : {ts::extent3{67, 5, 3}, {33, 600'001, 1}, {1, 1, 4'300'001}, {0, 5, 3}}) {
+    const ts::extent3 extents[]{{67, 5, 3}, {33, 600'001, 1}, {1, 1, 4'300'001}, {0, 5, 3}};
+    for (const ts::extent3 extent : extents) {
         ts::buffer<int> visits{dev, extent};
         ts::fill(visits, 0);
         count_visits(visits.view(), dev);

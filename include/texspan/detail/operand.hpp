@@ -103,7 +103,7 @@ typed_operand<T> typed(const rows<T>& table) {
 
 template <class T>
 typed_operand<T> flat_operand(T* first, std::size_t count, memory_space space) {
-    typed_operand<T> side = typed(view<T>{first, {.width = static_cast<std::int64_t>(count)}, space});
+    typed_operand<T> side = typed(view<T>{first, extent3{static_cast<std::int64_t>(count)}, space});
     side.kind = operand::layout::flat;
     return side;
 }

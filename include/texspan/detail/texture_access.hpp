@@ -10,6 +10,7 @@ namespace texspan::detail {
 
 enum class fetch_kind { plain, level, gradients, gather, linear_memory };
 
+/// Templates name this type where they make one: nvcc 12.0 to 12.2 garble a bare list of designated members there.
 struct fetch_request {
     fetch_kind kind = fetch_kind::plain;
     point3 at{};
