@@ -73,6 +73,23 @@ std::string allocation_text(const array_layout& layout) {
                        text(bytes{layout.extent.count() * layout.texel.size_bytes()}));
 }
 
+cudaError_t make_surface(cudaSurfaceObject_t& made, cudaArray_t array) {
+    cudaResourceDesc resource{};
+    resource.resType = cudaResourceTypeArray;
+    resource.res.array.array = array;
+    return cudaCreateSurfaceObject(&made, &resource);
+}
+
+/// For a call that makes a surface or a texture of an array.
+void check_reach(cudaError_t status, const char* call) {
+    if (status == cudaErrorPeerAccessNotEnabled) {
+        cudaGetLastError();
+        fail("array: it was made in another CUDA context than this call's, whose kernels cannot reach it.\n"
+             "Make that context current in this thread, or pass one of its streams.");
+    }
+    check(status, call);
+}
+
 class cuda_array final : public array_storage {
 public:
     cuda_array(detail::backend& on, const context_scope& scope, const array_layout& layout, cudaArray_t handle,
@@ -95,13 +112,12 @@ public:
         const std::scoped_lock lock{mutex_};
         if (surface_ == 0) {
             const context_scope scope{home_.context()};
-            cudaResourceDesc resource{};
-            resource.resType = cudaResourceTypeArray;
-            resource.res.array.array = native;
-            check(cudaCreateSurfaceObject(&surface_, &resource), "cudaCreateSurfaceObject");
+            check_reach(make_surface(surface_, native), "cudaCreateSurfaceObject");
         }
         return surface_;
     }
+
+    CUcontext context() const { return home_.context(); }
 
 private:
     birthplace home_;
@@ -141,13 +157,13 @@ cudaResourceDesc resource_description(const texture_source& source) {
         resource.res.array.array = source.array->native;
     } else if (source.unshaped) {
         resource.resType = cudaResourceTypeLinear;
-        resource.res.linear.devPtr = memory.data();
+        resource.res.linear.devPtr = kernel_address(memory.data());
         resource.res.linear.desc = channel_description(memory.format());
         resource.res.linear.sizeInBytes =
             static_cast<std::size_t>(memory.extent().count() * memory.format().size_bytes());
     } else {
         resource.resType = cudaResourceTypePitch2D;
-        resource.res.pitch2D.devPtr = memory.data();
+        resource.res.pitch2D.devPtr = kernel_address(memory.data());
         resource.res.pitch2D.desc = channel_description(memory.format());
         resource.res.pitch2D.width = static_cast<std::size_t>(memory.extent().width);
         resource.res.pitch2D.height = static_cast<std::size_t>(memory.extent().height);
@@ -190,7 +206,7 @@ public:
         : home_(scope) {
         const cudaResourceDesc resource = resource_description(source);
         const cudaTextureDesc texture = texture_description(source, settings);
-        check(cudaCreateTextureObject(&object_, &resource, &texture, nullptr), "cudaCreateTextureObject");
+        check_reach(cudaCreateTextureObject(&object_, &resource, &texture, nullptr), "cudaCreateTextureObject");
     }
 
     ~cuda_texture() override {
@@ -236,6 +252,17 @@ std::shared_ptr<mipmap_storage> make_mipmap(detail::backend& owner, const contex
 std::unique_ptr<texture_object> make_texture(const context_scope& scope, const texture_source& source,
                                              const texture_settings& settings) {
     return std::make_unique<cuda_texture>(scope, source, settings);
+}
+
+cudaSurfaceObject_t kernel_surface(array_storage& array) {
+    // In another context the handle names some other surface, or none, and the kernel still succeeds. A green context
+    // shares its primary's handles; CUDA tells the two apart by whether it lets a surface be made.
+    if (static_cast<cuda_array&>(array).context() != current_context()) {
+        cudaSurfaceObject_t trial = 0;
+        check_reach(make_surface(trial, array.native), "cudaCreateSurfaceObject");
+        check(cudaDestroySurfaceObject(trial), "cudaDestroySurfaceObject");
+    }
+    return array.surface();
 }
 
 std::shared_ptr<array_storage> wrap_array(cudaArray* native) {

@@ -18,4 +18,7 @@ std::shared_ptr<mipmap_storage> make_mipmap(detail::backend& owner, const contex
 std::unique_ptr<detail::texture_object> make_texture(const context_scope& scope, const detail::texture_source& source,
                                                      const detail::texture_settings& settings);
 
+/// The array's surface, for a kernel of the current context. Throws if that context cannot reach the array.
+cudaSurfaceObject_t kernel_surface(array_storage& array);
+
 } // namespace texspan::cuda

@@ -12,8 +12,10 @@ namespace {
 using namespace detail;
 
 device_limits limits_of(const cudaDeviceProp& p, int ordinal) {
-    int linear_width = 0;
-    check(cudaDeviceGetAttribute(&linear_width, cudaDevAttrMaxTexture1DLinearWidth, ordinal), "cudaDeviceGetAttribute");
+    // The limit of the largest texels holds for all.
+    std::size_t linear_width = 0;
+    check(driver().linear_texture_width(&linear_width, CU_AD_FORMAT_FLOAT, 4, ordinal),
+          "cuDeviceGetTexture1DLinearMaxWidth");
     return {.array1d = {p.maxTexture1D, 1, 1},
             .array2d = {p.maxTexture2D[0], p.maxTexture2D[1], 1},
             .array3d = {p.maxTexture3D[0], p.maxTexture3D[1], p.maxTexture3D[2]},
@@ -24,7 +26,7 @@ device_limits limits_of(const cudaDeviceProp& p, int ordinal) {
                                 p.maxTextureCubemapLayered[1]},
             .mipmapped1d = {p.maxTexture1DMipmap, 1, 1},
             .mipmapped2d = {p.maxTexture2DMipmap[0], p.maxTexture2DMipmap[1], 1},
-            .linear_memory_texture = {linear_width, 1, 1},
+            .linear_memory_texture = {static_cast<std::int64_t>(linear_width), 1, 1},
             .pitched_memory_texture = {p.maxTexture2DLinear[0], p.maxTexture2DLinear[1], 1},
             .texture_alignment = bytes{p.textureAlignment},
             .pitch_alignment = bytes{p.texturePitchAlignment}};
@@ -33,16 +35,6 @@ device_limits limits_of(const cudaDeviceProp& p, int ordinal) {
 bool is_done(cudaError_t status, const char* call) {
     check(status == cudaErrorNotReady ? cudaSuccess : status, call);
     return status == cudaSuccess;
-}
-
-bool captures(cudaStream_t stream) {
-    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    const CUresult status = driver().is_capturing(stream, &capture);
-    if (status == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) {
-        return true;
-    }
-    check(status, "cuStreamIsCapturing");
-    return capture != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 class cuda_backend final : public gpu_backend {

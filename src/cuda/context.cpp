@@ -34,6 +34,7 @@ driver_api load_driver() {
     find(library, "cuCtxPushCurrent_v2", api.push_context);
     find(library, "cuCtxPopCurrent_v2", api.pop_context);
     find(library, "cuDevicePrimaryCtxRetain", api.retain_primary_context);
+    find(library, "cuDeviceGetTexture1DLinearMaxWidth", api.linear_texture_width);
     find(library, "cuStreamGetCtx", api.stream_context);
     find(library, "cuPointerGetAttributes", api.pointer_attributes);
     find(library, "cuThreadExchangeStreamCaptureMode", api.exchange_capture_mode);
@@ -62,12 +63,6 @@ CUcontext primary_context(int ordinal) {
         known = context;
     }
     return context;
-}
-
-CUcontext current_context() {
-    CUcontext current = nullptr;
-    check(driver().current_context(&current), "cuCtxGetCurrent");
-    return current;
 }
 
 CUcontext context_for(int ordinal, cudaStream_t stream, CUcontext current) {
@@ -140,6 +135,30 @@ void check(cudaError_t status, std::string_view call) {
 void check(CUresult status, std::string_view call) {
     // The runtime numbers its errors as the driver does.
     check(static_cast<cudaError_t>(status), call);
+}
+
+CUcontext current_context() {
+    CUcontext current = nullptr;
+    check(driver().current_context(&current), "cuCtxGetCurrent");
+    return current;
+}
+
+bool captures(cudaStream_t stream) {
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult status = driver().is_capturing(stream, &capture);
+    if (status == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) {
+        return true;
+    }
+    check(status, "cuStreamIsCapturing");
+    return capture != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void* kernel_address(void* memory) {
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+    void* found = nullptr;
+    void* answer = static_cast<void*>(&found);
+    driver().pointer_attributes(1, &asked, &answer, reinterpret_cast<CUdeviceptr>(memory));
+    return found != nullptr ? found : memory;
 }
 
 CUcontext context_of(cudaStream_t stream) {

@@ -18,6 +18,7 @@ struct driver_api {
     decltype(&cuCtxPushCurrent) push_context;
     decltype(&cuCtxPopCurrent) pop_context;
     decltype(&cuDevicePrimaryCtxRetain) retain_primary_context;
+    decltype(&cuDeviceGetTexture1DLinearMaxWidth) linear_texture_width;
     decltype(&cuStreamGetCtx) stream_context;
     decltype(&cuPointerGetAttributes) pointer_attributes;
     decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode;
@@ -68,6 +69,12 @@ private:
     CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
+CUcontext current_context();
+/// For the legacy stream: whether using it would spoil another stream's capture.
+bool captures(cudaStream_t stream);
+/// Where the current context's kernels see memory. Registered and write-combined host memory may be at another
+/// address than on the host.
+void* kernel_address(void* memory);
 /// Null for the default streams, which belong to whichever context is current.
 CUcontext context_of(cudaStream_t stream);
 
@@ -102,7 +109,8 @@ std::shared_ptr<T> owned(T* handle, const context_scope& scope, cudaError_t (*de
 }
 
 /// Waits for every kernel of the current context. cudaDeviceSynchronize would spoil a graph capture in another
-/// thread; freeing memory waits in the same way and does not.
+/// thread; freeing memory waits in the same way and does not. CUDA says only that it may wait, so a test holds it to
+/// it.
 cudaError_t wait_for_kernels();
 
 } // namespace texspan::cuda

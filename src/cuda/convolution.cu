@@ -23,7 +23,7 @@ struct spline_job {
     float weights[spline_radius + 1];
 };
 
-__global__ void any_radius_kernel(box3 part, const __grid_constant__ detail::convolution job) {
+__global__ void any_radius_kernel(box3 part, const TEXSPAN_GRID_CONSTANT detail::convolution job) {
     if (!contains(part.extent, thread_index())) {
         return;
     }

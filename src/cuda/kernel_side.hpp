@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend.hpp"
+#include "cuda/arrays.hpp"
 
 namespace texspan::cuda {
 
@@ -20,7 +20,7 @@ struct kernel_side {
     kernel_side(const detail::side& texels, std::int64_t offset, std::int64_t size)
         : kind(texels.kind), strides(texels.strides) {
         if (kind == detail::side::layout::array) {
-            surface = texels.array->surface();
+            surface = kernel_surface(*texels.array);
             shape = texels.array->shape;
             origin = {texels.origin.x * texels.texel.size_bytes(), texels.origin.y, texels.origin.z};
         } else if (kind == detail::side::layout::constant) {

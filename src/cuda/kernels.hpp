@@ -12,7 +12,7 @@ namespace texspan::cuda {
 
 /// With no stream, by the blocking calls.
 void copy_by_runtime(const detail::transfer& job, std::optional<cudaStream_t> stream);
-void copy_by_kernel(const detail::transfer& job, cudaStream_t stream);
+void copy_by_kernel(detail::transfer job, cudaStream_t stream);
 /// Moves 16 bytes a thread to or from an array, if the layouts allow it; else does nothing and returns false.
 bool copy_wide(const detail::transfer& job, cudaStream_t stream);
 void convolve(const detail::convolution& job, cudaStream_t stream);
@@ -36,6 +36,13 @@ inline dim3 block_for(extent3 extent, unsigned threads, unsigned widest, unsigne
 void launch(const void* kernel, const void* argument, extent3 extent, dim3 block, cudaStream_t stream);
 
 #if defined(__CUDACC__)
+// CUDA 12 compiles for GPUs that lack it, and CMake's default is one of them.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define TEXSPAN_GRID_CONSTANT
+#else
+#define TEXSPAN_GRID_CONSTANT __grid_constant__
+#endif
+
 /// This thread's index within its launch's part.
 __device__ inline index3 thread_index() {
     return {blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,

@@ -26,6 +26,14 @@ pointer_facts facts_of(const std::byte* pointer) {
     return status == CUDA_SUCCESS ? facts : pointer_facts{};
 }
 
+std::size_t mapping_size(const std::byte* pointer) {
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_MAPPING_SIZE;
+    std::size_t size = 0;
+    void* answer = &size;
+    driver().pointer_attributes(1, &asked, &answer, reinterpret_cast<CUdeviceptr>(pointer));
+    return size != 0 ? size : SIZE_MAX;
+}
+
 } // namespace
 
 detail::location locate(const std::byte* begin, const std::byte* end, bool look_hard) {
@@ -40,10 +48,10 @@ detail::location locate(const std::byte* begin, const std::byte* end, bool look_
                                     : facts.memory_type == CU_MEMORYTYPE_HOST ? memory_space::pinned
                                                                               : memory_space::device,
                            .owner = &backend(std::max(facts.ordinal, 0))};
-    // Mapped virtual memory has no context, and may go on in the next mapping.
-    if (reinterpret_cast<CUdeviceptr>(end) > facts.start + facts.size &&
-        (facts.context != nullptr || facts_of(end - 1).memory_type != facts.memory_type)) {
-        found.overrun_allocation = static_cast<std::int64_t>(facts.size);
+    // Virtual memory has no context. Its range is all that was reserved, and it may go on in the next mapping.
+    if (facts.context != nullptr ? reinterpret_cast<CUdeviceptr>(end) > facts.start + facts.size
+                                 : facts_of(end - 1).memory_type != facts.memory_type) {
+        found.overrun_allocation = static_cast<std::int64_t>(std::min(facts.size, mapping_size(begin)));
     }
     return found;
 }

@@ -1,5 +1,6 @@
 // The copies that CUDA has itself. They call the driver, which spares the runtime's half microsecond of look-ups.
 
+#include "core/text.hpp"
 #include "cuda/kernels.hpp"
 
 namespace texspan::cuda {
@@ -63,6 +64,10 @@ void copy_by_runtime(const detail::transfer& job, std::optional<cudaStream_t> st
     const auto& [from, to, extent, change] = job;
     const bool one_run = from.array == nullptr && to.array == nullptr && extent.height * extent.depth == 1;
     if (from.on_gpu() && to.on_gpu() && from.owner != to.owner && !one_run) {
+        if (stream && captures(*stream)) {
+            detail::fail("copy_async: between two GPUs, a graph can capture only one dense run of linear memory.\n"
+                         "Copy through a dense buffer on each GPU, or make this call before the capture.");
+        }
         auto peers = parameters_for<CUDA_MEMCPY3D_PEER>(job);
         peers.srcContext = context_scope{from.owner->ordinal()}.context();
         peers.dstContext = context_scope{to.owner->ordinal()}.context();

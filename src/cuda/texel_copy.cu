@@ -206,7 +206,12 @@ bool copy_rows(detail::transfer job, cudaStream_t stream) {
 
 } // namespace
 
-void copy_by_kernel(const detail::transfer& job, cudaStream_t stream) {
+void copy_by_kernel(detail::transfer job, cudaStream_t stream) {
+    for (side* texels : {&job.from, &job.to}) {
+        if (texels->space == memory_space::pinned) {
+            texels->first = static_cast<std::byte*>(kernel_address(texels->first));
+        }
+    }
     if (job.change) {
         run(convert_kernel,
             {{job.from, 0, 1}, {job.to, 0, 1}, {}, alignment_of(job, true), job.from.texel, job.to.texel, *job.change},

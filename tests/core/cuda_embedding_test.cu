@@ -1,8 +1,10 @@
 // What texspan promises to the CUDA program around it.
 
+#include "cuda/backend.hpp"
 #include "cuda/context.hpp"
 #include "support/devices.hpp"
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +14,7 @@
 namespace {
 
 using cuda_embedding = on_gpu;
+using ts::cuda::current_context;
 
 constexpr ts::extent3 large{131, 127, 61};
 
@@ -30,10 +33,11 @@ __global__ void slow_sample(ts::sampler3d<float> in, float* to) {
     *to = in.sample({0.5F, 0.5F, 0.5F + static_cast<float>(clock64() < 0)});
 }
 
-CUcontext current_context() {
-    CUcontext context = nullptr;
-    ts::cuda::driver().current_context(&context);
-    return context;
+/// Calls a driver function that texspan itself has no use for.
+template <class... Arguments>
+void call_driver(const char* name, Arguments... arguments) {
+    const auto call = reinterpret_cast<CUresult (*)(Arguments...)>(::dlsym(::dlopen("libcuda.so.1", RTLD_LAZY), name));
+    ASSERT_EQ(call(arguments...), CUDA_SUCCESS) << name;
 }
 
 void expect_round_trip(ts::device dev) {
@@ -66,6 +70,10 @@ TEST_F(cuda_embedding, copy_follows_a_slow_kernel_in_either_default_stream) {
         slow_write<<<1, 1, 0, stream>>>(memory.data(), ++value);
         EXPECT_EQ(downloaded<float>(memory).front(), value);
     }
+}
+
+TEST_F(cuda_embedding, stream_0_is_the_legacy_stream) {
+    EXPECT_EQ(ts::stream{nullptr}.native_handle(), cudaStreamLegacy);
 }
 
 TEST_F(cuda_embedding, copy_async_waits_for_a_foreign_stream_only_with_a_pageable_side) {
@@ -123,6 +131,18 @@ TEST_F(cuda_embedding, a_graph_captures_queued_routes_and_survives_the_refusal_o
     EXPECT_EQ(result.back(), 2 * pageable.back());
 }
 
+TEST_F(cuda_embedding, a_graph_survives_the_refusal_of_a_copy_between_two_gpus) {
+    static ts::detail::gpu_backend* const second = ts::cuda::make_backend(0).release();
+    const ts::array3d<float> there{second->as_device(), large};
+    ts::array3d<float> here{dev, large};
+    const ts::stream in{dev};
+    run_as_graph(in.native_handle(), [&] {
+        EXPECT_REFUSED("between two GPUs", ts::copy_async(there, here, in));
+        ts::fill_async(here, 7, in);
+    });
+    EXPECT_EQ(downloaded<float>(here).back(), 7);
+}
+
 TEST_F(cuda_embedding, calls_in_another_thread_do_not_spoil_a_capture) {
     cudaStream_t stream = nullptr;
     ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
@@ -147,17 +167,69 @@ TEST_F(cuda_embedding, no_call_changes_the_callers_context) {
         EXPECT_EQ(current_context(), nullptr);
     }}.join();
 
-    CUresult (*create)(CUcontext*, unsigned, CUdevice) = nullptr;
-    CUresult (*destroy)(CUcontext) = nullptr;
-    ASSERT_EQ(cudaGetDriverEntryPointByVersion("cuCtxCreate", reinterpret_cast<void**>(&create), 3020, 0), cudaSuccess);
-    ASSERT_EQ(cudaGetDriverEntryPointByVersion("cuCtxDestroy", reinterpret_cast<void**>(&destroy), 4000, 0),
-              cudaSuccess);
     CUcontext own = nullptr;
-    ASSERT_EQ(create(&own, 0, 0), CUDA_SUCCESS);
+    call_driver("cuCtxCreate_v2", &own, 0U, 0);
     expect_round_trip(dev);
     EXPECT_EQ(current_context(), own);
-    ASSERT_EQ(destroy(own), CUDA_SUCCESS);
+    call_driver("cuCtxDestroy_v2", own);
     expect_round_trip(dev);
+}
+
+TEST_F(cuda_embedding, an_array_of_another_context_is_refused_where_a_kernel_would_miss_it) {
+    ts::array3d<float> array{dev, large};
+    ts::fill(array, 1);
+    CUcontext own = nullptr;
+    call_driver("cuCtxCreate_v2", &own, 0U, 0);
+    EXPECT_REFUSED("another CUDA context", ts::fill(array, 2));
+    EXPECT_REFUSED("another CUDA context", ts::copy(numbered<float>(large), array));
+    EXPECT_REFUSED("another CUDA context", ts::texture3d<float>{array});
+    call_driver("cuCtxDestroy_v2", own);
+    EXPECT_TRUE(downloaded<float>(array) == std::vector<float>(large.count(), 1));
+}
+
+#if CUDA_VERSION >= 12040
+TEST_F(cuda_embedding, a_stream_of_a_green_context_reaches_the_primarys_arrays) {
+    ts::array3d<float> array{dev, large};
+    CUdevResource multiprocessors{};
+    CUdevResourceDesc described = nullptr;
+    CUgreenCtx green = nullptr;
+    CUcontext context = nullptr;
+    call_driver("cuDeviceGetDevResource", 0, &multiprocessors, CU_DEV_RESOURCE_TYPE_SM);
+    call_driver("cuDevResourceGenerateDesc", &described, &multiprocessors, 1U);
+    call_driver("cuGreenCtxCreate", &green, described, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+    call_driver("cuCtxFromGreenCtx", &context, green);
+    {
+        const ts::cuda::context_scope scope{context};
+        const ts::stream in{dev};
+        ts::fill_async(array, 3, in);
+        in.synchronize();
+    }
+    call_driver("cuGreenCtxDestroy", green);
+    EXPECT_TRUE(downloaded<float>(array) == std::vector<float>(large.count(), 3));
+}
+#endif
+
+TEST_F(cuda_embedding, a_view_past_the_mapped_part_of_a_reservation_is_refused) {
+    constexpr std::size_t mapped = 2 << 20;
+    CUmemAllocationProp kind{};
+    kind.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+    kind.location = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
+    const CUmemAccessDesc access{kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    std::uint8_t* first = nullptr;
+    call_driver("cuMemAddressReserve", &first, 4 * mapped, 0UL, 0UL, 0UL);
+    for (std::uint8_t* part : {first, first + mapped}) {
+        CUmemGenericAllocationHandle memory = 0;
+        call_driver("cuMemCreate", &memory, mapped, &kind, 0UL);
+        call_driver("cuMemMap", part, mapped, 0UL, memory, 0UL);
+        call_driver("cuMemRelease", memory);
+    }
+    call_driver("cuMemSetAccess", first, 2 * mapped, &access, 1UL);
+    const ts::view both{first, {2 * mapped}};
+    ts::fill(both, 5);
+    EXPECT_EQ(downloaded<std::uint8_t>(both).back(), 5);
+    EXPECT_REFUSED("past the end of its allocation of 2097152", ts::fill(ts::view{first + mapped, {mapped + 1}}, 0));
+    call_driver("cuMemUnmap", first, 2 * mapped);
+    call_driver("cuMemAddressFree", first, 4 * mapped);
 }
 
 TEST_F(cuda_embedding, a_device_reset_is_survived_also_by_objects_from_before_it) {

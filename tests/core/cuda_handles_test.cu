@@ -1,16 +1,21 @@
 // CUDA's own handles and containers as sides of a copy.
 
+// What nvcc defines for --default-stream per-thread.
+#define CUDA_API_PER_THREAD_DEFAULT_STREAM
 #include "support/devices.hpp"
+#undef CUDA_API_PER_THREAD_DEFAULT_STREAM
 
-#include <cuda/std/mdspan>
 #include <cuda_fp16.h>
 #include <thrust/device_vector.h>
 #include <thrust/host_vector.h>
 
+#if CUDART_VERSION >= 12040
+#include <cuda/std/mdspan>
+#endif
+
 namespace {
 
 using cuda_handles = on_gpu;
-using testing::ElementsAre;
 
 static_assert(ts::format_of<float4> == ts::format{ts::scalar::float32, 4});
 static_assert(ts::format_of<uchar3> == ts::format{ts::scalar::uint8, 3});
@@ -95,6 +100,32 @@ TEST_F(cuda_handles, memory_from_a_pool_and_partly_registered_memory_copy) {
     cudaFreeAsync(pooled, nullptr);
 }
 
+TEST_F(cuda_handles, kernels_reach_write_combined_and_registered_memory) {
+    std::vector<float> registered(odd.count());
+    const std::size_t size = registered.size() * sizeof(float);
+    float* combined = nullptr;
+    ASSERT_EQ(cudaHostAlloc(&combined, size, cudaHostAllocWriteCombined), cudaSuccess);
+    ASSERT_EQ(cudaHostRegister(registered.data(), size, cudaHostRegisterDefault), cudaSuccess);
+    ts::array3d<float> array{dev, odd};
+    ts::fill(ts::view{combined, odd}, 3);
+    ts::copy(ts::converted(ts::view{combined, odd}, {.scale = 2}), array);
+    ts::copy(ts::converted(array, {.offset = 1}), registered);
+    EXPECT_THAT(registered, testing::Each(7));
+    cudaHostUnregister(registered.data());
+    cudaFreeHost(combined);
+}
+
+TEST_F(cuda_handles, stream_0_is_the_threads_own_in_a_file_that_is_compiled_so) {
+    EXPECT_EQ(ts::stream{nullptr}.native_handle(), cudaStreamPerThread);
+}
+
+TEST_F(cuda_handles, textures_over_memory_reach_the_limits_that_texspan_sets) {
+    const ts::buffer<float> rows{dev, {2'097'120 / 4, 2}};
+    const ts::buffer<float4> texels{dev, dev.limits().linear_memory_texture};
+    EXPECT_NO_THROW(ts::texture2d<float>{rows.view().box({{}, {7, 2}})});
+    EXPECT_NO_THROW(ts::linear_memory_texture<float4>{texels});
+}
+
 TEST_F(cuda_handles, thrust_vectors_and_mdspans_copy) {
     const std::vector values{1, 2, 3, 4, 5, 6};
     thrust::device_vector<int> on_device(values.begin(), values.end());
@@ -104,10 +135,12 @@ TEST_F(cuda_handles, thrust_vectors_and_mdspans_copy) {
     ts::copy(array, on_host);
     EXPECT_THAT(on_host, testing::ElementsAreArray(values));
 
+#if CUDART_VERSION >= 12040
     using shape = cuda::std::dextents<int, 2>;
     ts::copy(cuda::std::mdspan<const int, shape, cuda::std::layout_left>{on_device.data().get(), 2, 3}, array);
     ts::copy(array, cuda::std::mdspan<int, shape>{on_host.data(), 2, 3});
-    EXPECT_THAT(on_host, ElementsAre(1, 3, 5, 2, 4, 6));
+    EXPECT_THAT(on_host, testing::ElementsAre(1, 3, 5, 2, 4, 6));
+#endif
 }
 
 TEST_F(cuda_handles, samplers_and_surfaces_work_in_a_users_own_kernel) {

@@ -18,7 +18,7 @@ struct small_linear_filter : linear_filter {
 
     __device__ static float read(const float* voxel) {
         float value = 0;
-#if defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
         asm("ld.global.nc.L2::128B.f32 %0, [%1];" : "=f"(value) : "l"(voxel));
 #else
         value = *voxel;
@@ -121,7 +121,7 @@ __global__ void __launch_bounds__(block_threads, resident_blocks)
 
 template <class Filter>
 __global__ void __launch_bounds__(block_threads)
-    chain_kernel(const box3 part, const __grid_constant__ chain_job<Filter> job) {
+    chain_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT chain_job<Filter> job) {
     if (contains(part.extent, cuda::thread_index())) {
         const index3 i = part.origin + cuda::thread_index();
         position p{};
