@@ -64,26 +64,56 @@ void set_format(const char* what, description& image, GLint internal, GLint red_
 }
 
 /// glTexImage2D allocates each face by itself, and a query by name sees only the first.
-void check_faces(const char* what, const description& cubemap) {
+void check_faces(const char* what, const description& cubemap, int level) {
     const texture_binding bound{GL_TEXTURE_CUBE_MAP, GL_TEXTURE_BINDING_CUBE_MAP, cubemap.name};
-    for (GLenum face = 1; face < 6; ++face) {
-        const auto of_face = [&](GLenum parameter) {
-            return ask(glGetTexLevelParameteriv, GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, cubemap.level, parameter);
+    const auto storage = [&](GLenum face) {
+        const auto of = [&](GLenum parameter) {
+            return ask(glGetTexLevelParameteriv, GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, level, parameter);
         };
-        if (of_face(GL_TEXTURE_WIDTH) != cubemap.extent.width ||
-            static_cast<GLenum>(of_face(GL_TEXTURE_INTERNAL_FORMAT)) != cubemap.pixels->internal) {
+        return std::pair{of(GL_TEXTURE_WIDTH), of(GL_TEXTURE_INTERNAL_FORMAT)};
+    };
+    for (GLenum face = 1; face < 6; ++face) {
+        if (storage(face) != storage(0)) {
             fail("{}: face {} of {} has no storage like that of face 0.\nGive all six faces one size and format.", what,
-                 face, name_of(cubemap));
+                 face, name_of({cubemap.kind, cubemap.name, level}));
         }
     }
 }
 
+/// Binds the texture and sees where it lands. GL_TEXTURE_TARGET would raise an error for a buffer texture, and in
+/// Mesa's compatibility contexts for any texture.
+GLenum find_target(GLuint texture) {
+    static constexpr std::array<std::pair<GLenum, GLenum>, 11> all{
+        {{GL_TEXTURE_1D, GL_TEXTURE_BINDING_1D},
+         {GL_TEXTURE_2D, GL_TEXTURE_BINDING_2D},
+         {GL_TEXTURE_3D, GL_TEXTURE_BINDING_3D},
+         {GL_TEXTURE_RECTANGLE, GL_TEXTURE_BINDING_RECTANGLE},
+         {GL_TEXTURE_1D_ARRAY, GL_TEXTURE_BINDING_1D_ARRAY},
+         {GL_TEXTURE_2D_ARRAY, GL_TEXTURE_BINDING_2D_ARRAY},
+         {GL_TEXTURE_CUBE_MAP, GL_TEXTURE_BINDING_CUBE_MAP},
+         {GL_TEXTURE_BUFFER, GL_TEXTURE_BINDING_BUFFER},
+         {GL_TEXTURE_2D_MULTISAMPLE, GL_TEXTURE_BINDING_2D_MULTISAMPLE},
+         {GL_TEXTURE_2D_MULTISAMPLE_ARRAY, GL_TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY},
+         {GL_TEXTURE_CUBE_MAP_ARRAY, GL_TEXTURE_BINDING_CUBE_MAP_ARRAY}}};
+    const bool has_last = epoxy_gl_version() >= 40 || epoxy_has_gl_extension("GL_ARB_texture_cube_map_array");
+    const std::size_t count = all.size() - (has_last ? 0 : 1);
+    const auto bound_to = [](std::size_t i) { return static_cast<GLuint>(ask(glGetIntegerv, all[i].second)); };
+    std::array<GLuint, all.size()> callers{};
+    for (std::size_t i = 0; i < count; ++i) {
+        callers[i] = bound_to(i);
+    }
+    glBindTextureUnit(ask(glGetIntegerv, GL_ACTIVE_TEXTURE) - GL_TEXTURE0, texture);
+    for (std::size_t i = 0; i < count; ++i) {
+        if (bound_to(i) == texture) {
+            glBindTexture(all[i].first, callers[i]);
+            return all[i].first;
+        }
+    }
+    return GL_NONE;
+}
+
 const texture_target& target_of(const char* what, const object_name& object) {
-    // OpenGL refuses to tell a buffer texture's target.
-    const bool over_buffer =
-        ask(glGetTextureLevelParameteriv, object.name, 0, GL_TEXTURE_BUFFER_DATA_STORE_BINDING) != 0;
-    const GLenum target =
-        over_buffer ? GL_TEXTURE_BUFFER : ask(glGetTextureParameteriv, object.name, GL_TEXTURE_TARGET);
+    const GLenum target = find_target(object.name);
     if (target == GL_TEXTURE_2D_MULTISAMPLE || target == GL_TEXTURE_2D_MULTISAMPLE_ARRAY) {
         throw_multisampled(what, object);
     }
@@ -103,33 +133,66 @@ bool starts_at_its_storage(GLuint texture) {
            (!has_views || (is_zero(GL_TEXTURE_VIEW_MIN_LEVEL) && is_zero(GL_TEXTURE_VIEW_MIN_LAYER)));
 }
 
-description inspect_texture(const char* what, const object_name& object) {
-    if (glIsTexture(object.name) == GL_FALSE) {
-        throw_unknown(what, object);
-    }
-    const texture_target& kind = target_of(what, object);
+/// Empty if the level has no storage.
+extent3 level_extent(GLuint texture, const texture_target& kind, int level) {
     const auto largest = static_cast<unsigned>(kind.largest_side != 0 ? ask(glGetIntegerv, kind.largest_side) : 1);
-    const auto of_level = [&](GLenum parameter) {
-        return ask(glGetTextureLevelParameteriv, object.name, object.level, parameter);
-    };
-    if (object.level < 0 || std::cmp_greater_equal(object.level, std::bit_width(largest)) ||
-        of_level(GL_TEXTURE_WIDTH) == 0) {
-        throw_no_storage(what, object, "glTexStorage or glTexImage");
+    if (level < 0 || std::cmp_greater_equal(level, std::bit_width(largest))) {
+        return {0, 0, 0};
     }
-    extent3 extent{of_level(GL_TEXTURE_WIDTH), of_level(GL_TEXTURE_HEIGHT), of_level(GL_TEXTURE_DEPTH)};
+    const auto of = [&](GLenum parameter) { return ask(glGetTextureLevelParameteriv, texture, level, parameter); };
+    extent3 extent{of(GL_TEXTURE_WIDTH), of(GL_TEXTURE_HEIGHT), of(GL_TEXTURE_DEPTH)};
     if (kind.shape == array_shape::layered1d) {
         std::swap(extent.height, extent.depth);
     } else if (kind.shape == array_shape::cubemap) {
         extent.depth = 6;
     }
+    return extent;
+}
+
+/// glTexImage gives each level any size. But OpenGL reads no level of a cubemap whose base level is not whole, and
+/// CUDA takes the levels for one chain.
+void check_levels(const char* what, const description& texture, const texture_target& kind) {
+    const int base = ask(glGetTextureParameteriv, texture.name, GL_TEXTURE_BASE_LEVEL);
+    for (int level = base; level < texture.level; ++level) {
+        extent3 halved = level_extent(texture.name, kind, level);
+        for (int a = 0; a < spatial_axes(kind.shape) && !halved.empty(); ++a) {
+            halved[a] = std::max<std::int64_t>(halved[a] >> (texture.level - level), 1);
+        }
+        if (halved != texture.extent ||
+            std::cmp_not_equal(texture.pixels->internal,
+                               ask(glGetTextureLevelParameteriv, texture.name, level, GL_TEXTURE_INTERNAL_FORMAT))) {
+            fail("{}: {} ({}) is no mipmap of level {}.\nGive the levels one format, and each half the size of the one "
+                 "before, as glTexStorage does.",
+                 what, name_of(texture), storage_of(texture), level);
+        }
+    }
+    if (is_cubemap(kind.shape) && level_extent(texture.name, kind, base).empty()) {
+        throw_no_storage(what, {texture.kind, texture.name, base}, "glTexStorage or glTexImage");
+    }
+    if (kind.shape == array_shape::cubemap) {
+        check_faces(what, texture, base);
+        check_faces(what, texture, texture.level);
+    }
+}
+
+description inspect_texture(const char* what, const object_name& object) {
+    if (glIsTexture(object.name) == GL_FALSE) {
+        throw_unknown(what, object);
+    }
+    const texture_target& kind = target_of(what, object);
+    const extent3 extent = level_extent(object.name, kind, object.level);
     if (extent.empty()) {
         throw_no_storage(what, object, "glTexStorage or glTexImage");
     }
+    const auto of_level = [&](GLenum parameter) {
+        return ask(glGetTextureLevelParameteriv, object.name, object.level, parameter);
+    };
+    if (is_compatibility_context() && of_level(GL_TEXTURE_BORDER) != 0) {
+        fail("{}: {} has a border, which CUDA cannot register.\nGive glTexImage a border of 0.", what, name_of(object));
+    }
     description texture{object, {kind.shape, {}, extent}, kind.target};
     set_format(what, texture, of_level(GL_TEXTURE_INTERNAL_FORMAT), of_level(GL_TEXTURE_RED_SIZE));
-    if (kind.shape == array_shape::cubemap) {
-        check_faces(what, texture);
-    }
+    check_levels(what, texture, kind);
     texture.registers = kind.registers && starts_at_its_storage(object.name);
     return texture;
 }
@@ -189,6 +252,11 @@ bool has_context() {
     return glGetString(GL_VERSION) != nullptr;
 }
 
+bool is_compatibility_context() {
+    return (ask(glGetIntegerv, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT) == 0 &&
+           (ask(glGetIntegerv, GL_CONTEXT_FLAGS) & GL_CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT) == 0;
+}
+
 void check_context(const char* what) {
     if (!has_context()) {
         fail("{}: this thread has no current OpenGL context.\nMake the object's context current; where there is no "
@@ -197,8 +265,10 @@ void check_context(const char* what) {
     }
     static constexpr std::array extensions{"GL_ARB_direct_state_access", "GL_ARB_get_texture_sub_image",
                                            "GL_ARB_copy_image"};
-    if (epoxy_gl_version() < 45 && !std::ranges::all_of(extensions, epoxy_has_gl_extension)) {
-        fail("{}: the current context is version {}.\nAsk for OpenGL 4.5, or for a desktop version with {}, {} and {}.",
+    const int version = epoxy_gl_version();
+    if (version < 32 || (version < 45 && !std::ranges::all_of(extensions, epoxy_has_gl_extension))) {
+        fail("{}: the current context is version {}.\nAsk for OpenGL 4.5, or for a desktop version from 3.2 on with "
+             "{}, {} and {}.",
              what, reinterpret_cast<const char*>(glGetString(GL_VERSION)), extensions[0], extensions[1], extensions[2]);
     }
 }

@@ -29,6 +29,8 @@ std::string name_of(const object_name& object);
 std::string storage_of(const description& object);
 
 bool has_context();
+/// Whether the context has the calls and the state that the core profile dropped.
+bool is_compatibility_context();
 /// Throws unless this thread has a context with the calls that texspan makes.
 void check_context(const char* what);
 

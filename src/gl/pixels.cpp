@@ -26,7 +26,18 @@ constexpr direction unpack{GL_PIXEL_UNPACK_BUFFER,
                            {GL_UNPACK_SWAP_BYTES, GL_UNPACK_ROW_LENGTH, GL_UNPACK_IMAGE_HEIGHT, GL_UNPACK_SKIP_PIXELS,
                             GL_UNPACK_SKIP_ROWS, GL_UNPACK_SKIP_IMAGES}};
 
-/// Sets the pixel store and the pixel buffer for dense texels, and puts the caller's back at its end.
+/// What a compatibility context does to each pixel on its way, with the values that do nothing.
+constexpr std::array<std::pair<GLenum, GLfloat>, 9> neutral_transfer{{{GL_MAP_COLOR, 0},
+                                                                      {GL_RED_SCALE, 1},
+                                                                      {GL_GREEN_SCALE, 1},
+                                                                      {GL_BLUE_SCALE, 1},
+                                                                      {GL_ALPHA_SCALE, 1},
+                                                                      {GL_RED_BIAS, 0},
+                                                                      {GL_GREEN_BIAS, 0},
+                                                                      {GL_BLUE_BIAS, 0},
+                                                                      {GL_ALPHA_BIAS, 0}}};
+
+/// Sets the pixel store, transfer and buffer for dense texels, and puts the caller's back at its end.
 class dense_pixel_store {
 public:
     dense_pixel_store(const direction& way, GLuint buffer) : way_(way) {
@@ -36,8 +47,17 @@ public:
             glGetIntegerv(way.zero_when_dense[i], &callers_.others[i]);
         }
         apply({.buffer = static_cast<GLint>(buffer)});
+        for (std::size_t i = 0; has_transfer_ && i < neutral_transfer.size(); ++i) {
+            glGetFloatv(neutral_transfer[i].first, &callers_transfer_[i]);
+            glPixelTransferf(neutral_transfer[i].first, neutral_transfer[i].second);
+        }
     }
-    ~dense_pixel_store() { apply(callers_); }
+    ~dense_pixel_store() {
+        apply(callers_);
+        for (std::size_t i = 0; has_transfer_ && i < neutral_transfer.size(); ++i) {
+            glPixelTransferf(neutral_transfer[i].first, callers_transfer_[i]);
+        }
+    }
 
     dense_pixel_store(const dense_pixel_store&) = delete;
     dense_pixel_store& operator=(const dense_pixel_store&) = delete;
@@ -59,6 +79,8 @@ private:
 
     const direction& way_;
     settings callers_;
+    bool has_transfer_ = is_compatibility_context();
+    std::array<GLfloat, neutral_transfer.size()> callers_transfer_{};
 };
 
 /// A box as OpenGL's arguments.

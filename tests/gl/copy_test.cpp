@@ -1,5 +1,7 @@
 #include "gl/support.hpp"
 
+#include <epoxy/egl.h>
+
 #include <algorithm>
 
 namespace gl_test {
@@ -170,6 +172,71 @@ TEST_P(on_each_route, the_callers_state_neither_matters_nor_changes) {
         EXPECT_EQ(fetched, ramp(kind.extent)) << kind.target;
         EXPECT_EQ(image.read_floats(), ramp(kind.extent, 9)) << kind.target;
     }
+}
+
+/// Takes the place of the current context, on the same device.
+class compatibility_context {
+public:
+    compatibility_context() {
+        constexpr std::array<EGLint, 1> any_version{EGL_NONE};
+        context_ = eglCreateContext(display_, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, any_version.data());
+        EXPECT_TRUE(eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_));
+        glPixelStorei(GL_PACK_ALIGNMENT, 1);
+        glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    }
+    ~compatibility_context() {
+        EXPECT_EQ(glGetError(), GLenum{GL_NO_ERROR});
+        eglDestroyContext(display_, context_);
+    }
+
+    compatibility_context(const compatibility_context&) = delete;
+    compatibility_context& operator=(const compatibility_context&) = delete;
+
+private:
+    EGLDisplay display_ = eglGetCurrentDisplay();
+    EGLContext context_;
+};
+
+TEST_P(on_each_route, a_compatibility_contexts_pixel_transfer_neither_matters_nor_changes) {
+    const compatibility_context old;
+    const auto set_transfer = [](float scale, float bias, bool maps) {
+        glPixelTransferf(GL_RED_SCALE, scale);
+        glPixelTransferf(GL_ALPHA_BIAS, bias);
+        glPixelTransferi(GL_MAP_COLOR, maps ? GL_TRUE : GL_FALSE);
+    };
+    for (const gl_target& kind : all_targets) {
+        const gl_image image{kind.target, rgba8, kind.extent};
+        const raw_bytes first = noise(image.size(), rgba8.texel, 1);
+        raw_bytes second = noise(image.size(), rgba8.texel, 2);
+        raw_bytes fetched(image.size());
+        image.specify(first.data());
+        set_transfer(0.5, 0.25, true);
+
+        const ts::gl::image wrapped = image.wrap(dev, with());
+        ts::copy(wrapped, ts::any_view{fetched.data(), rgba8.texel, kind.extent});
+        ts::copy(ts::any_view{second.data(), rgba8.texel, kind.extent}, wrapped);
+
+        std::array<float, 3> state{};
+        glGetFloatv(GL_RED_SCALE, state.data());
+        glGetFloatv(GL_ALPHA_BIAS, &state[1]);
+        glGetFloatv(GL_MAP_COLOR, &state[2]);
+        EXPECT_EQ(state, (std::array{0.5F, 0.25F, 1.F}));
+        set_transfer(1, 0, false);
+        EXPECT_TRUE(fetched == first) << kind.target;
+        EXPECT_TRUE(image.read() == second) << kind.target;
+    }
+}
+
+TEST_P(on_each_route, a_texture_with_a_border_is_refused) {
+    const compatibility_context old;
+    const gl_image image{GL_TEXTURE_2D, r32f, {7, 5, 1}};
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_R32F, 9, 7, 1, GL_RED, GL_FLOAT, ramp({9, 7, 1}).data());
+    GLint border = 0;
+    glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_BORDER, &border);
+    if (border == 0) {
+        GTEST_SKIP() << "needs an OpenGL that keeps borders";
+    }
+    EXPECT_TRUE(refuses([&] { image.wrap(dev, with()); }, {"border"}));
 }
 
 } // namespace

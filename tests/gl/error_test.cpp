@@ -63,6 +63,20 @@ TEST_P(on_each_route, objects_without_storage_are_refused) {
     EXPECT_TRUE(refuses([&] { ts::gl::buffer<float>(dev, 0, with()); }, {"no OpenGL buffer 0"}));
 }
 
+TEST_P(on_each_route, a_level_that_is_no_mipmap_of_the_base_level_is_refused) {
+    for (const gl_target& kind : all_targets) {
+        if (kind.target != GL_RENDERBUFFER && kind.target != GL_TEXTURE_RECTANGLE) {
+            const gl_image level{kind.target, r32f, kind.extent, 1};
+            EXPECT_TRUE(refuses([&] { level.wrap(dev, with()); }, {"level 1", "no mipmap of level 0"})) << kind.target;
+            const gl_image same_size{kind.target, r32f, kind.extent, 0, level.name};
+            EXPECT_TRUE(refuses([&] { level.wrap(dev, with()); }, {"level 1", "no mipmap of level 0"})) << kind.target;
+        }
+    }
+    const gl_image cubemap{GL_TEXTURE_CUBE_MAP, r32f, {7, 7, 6}};
+    glTextureParameteri(cubemap.name, GL_TEXTURE_BASE_LEVEL, 1);
+    EXPECT_TRUE(refuses([&] { cubemap.wrap(dev, with()); }, {"level 1", "no storage"}));
+}
+
 TEST_P(on_each_route, what_cuda_cannot_register_is_refused_by_name) {
     for (const auto& [internal, cause] : {std::pair{GL_RGB32F, "GL_RGB32F, which has three channels"},
                                           {GL_DEPTH_COMPONENT24, "GL_DEPTH_COMPONENT24"},
@@ -80,6 +94,7 @@ TEST_P(on_each_route, what_cuda_cannot_register_is_refused_by_name) {
     glCreateTextures(GL_TEXTURE_2D_MULTISAMPLE, 1, &name);
     EXPECT_TRUE(refuses([&] { ts::gl::texture(dev, name, with()); }, {"multisampled"}));
     glCreateTextures(GL_TEXTURE_BUFFER, 1, &name);
+    EXPECT_TRUE(refuses([&] { ts::gl::texture(dev, name, with()); }, {"buffer texture", "gl::buffer"}));
     glTextureBuffer(name, GL_R32F, make_buffer({1, 2, 3}));
     EXPECT_TRUE(refuses([&] { ts::gl::texture(dev, name, with()); }, {"buffer texture", "gl::buffer"}));
 }
