@@ -85,6 +85,11 @@ cudaError_t bind(const reference& variable, binding& state, texel_format format,
     return cudaSuccess;
 }
 
+cudaError_t detach(CUtexref handle) {
+    std::size_t none = 0;
+    return TEXSPAN_DRIVER(cuTexRefSetAddress, &none, handle, CUdeviceptr{0}, std::size_t{0});
+}
+
 struct placed_memory {
     CUdeviceptr aligned;
     std::size_t offset;
@@ -178,6 +183,8 @@ cudaError_t cudaBindTexture(size_t* offset, const textureReference* reference, c
         }
         const std::size_t length = placed.offset + std::min(bytes, placed.bytes_to_end_of_allocation);
         return bind(variable, state, *texel, placed.offset, [&](CUtexref handle) {
+            // The driver's manual forbids setting a format while pitched memory is attached.
+            TEXSPAN_RETURN_IF_ERROR(detach(handle));
             std::size_t none = 0;
             TEXSPAN_RETURN_IF_ERROR(
                 TEXSPAN_DRIVER(cuTexRefSetFormat, handle, texel->channel, static_cast<int>(texel->channels)));
@@ -238,8 +245,7 @@ cudaError_t cudaUnbindTexture(const textureReference* reference) {
         state.bound = false;
         state.offset.reset();
         for (const auto handle : state.handles) {
-            std::size_t none = 0;
-            TEXSPAN_RETURN_IF_ERROR(TEXSPAN_DRIVER(cuTexRefSetAddress, &none, handle, CUdeviceptr{0}, std::size_t{0}));
+            TEXSPAN_RETURN_IF_ERROR(detach(handle));
         }
         return cudaSuccess;
     });

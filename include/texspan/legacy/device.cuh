@@ -4,3 +4,6 @@
 #include "fetch.cuh"
 #include "intrinsics.cuh"
 #include "surface.cuh"
+
+#undef TEXSPAN_LEGACY_BUILTIN
+#undef TEXSPAN_LEGACY_LIST
