@@ -79,11 +79,12 @@ void symbol_uses::add(const void* fatbinary, unsigned architecture) {
         }
         const bool readable =
             (image.kind == image_header::ptx || image.kind == image_header::cubin) && image.compressed_bytes == 0;
+        rest = part(rest, image.header_bytes);
         if (readable && image.architecture <= architecture && image.architecture > best.architecture) {
             best = image;
-            best_image = part(rest, image.header_bytes, image.bytes);
+            best_image = part(rest, 0, image.bytes);
         }
-        rest = part(rest, image.header_bytes + image.bytes);
+        rest = part(rest, image.bytes);
     }
     if (best.kind == image_header::cubin) {
         add_cubin(best_image);
@@ -94,10 +95,11 @@ void symbol_uses::add(const void* fatbinary, unsigned architecture) {
 
 // A function has a section of code, and a kernel also one of constants. Their relocations name what it uses.
 void symbol_uses::add_cubin(std::string_view image) {
-    if (!image.starts_with(ELFMAG)) {
+    const auto file = read<Elf64_Ehdr>(image);
+    if (!image.starts_with(ELFMAG) || file.e_shentsize != sizeof(Elf64_Shdr) ||
+        part(image, file.e_shoff).size() / sizeof(Elf64_Shdr) < file.e_shnum) {
         return;
     }
-    const auto file = read<Elf64_Ehdr>(image);
     const auto section = [&](std::size_t index) {
         return read<Elf64_Shdr>(image, file.e_shoff + index * file.e_shentsize);
     };
@@ -121,7 +123,8 @@ void symbol_uses::add_cubin(std::string_view image) {
 
     for (std::size_t index = 0; index < file.e_shnum; ++index) {
         const auto header = section(index);
-        const bool relocates = (header.sh_type == SHT_REL || header.sh_type == SHT_RELA) && header.sh_entsize != 0;
+        const bool relocates =
+            (header.sh_type == SHT_REL || header.sh_type == SHT_RELA) && header.sh_entsize >= sizeof(Elf64_Rel);
         const auto function = function_of(relocates ? section(header.sh_info) : header);
         if (function.empty()) {
             continue;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cstring>
 #include <fstream>
 #include <iterator>
 #include <string>
@@ -44,6 +45,18 @@ TEST(symbol_uses, code_that_is_compressed_or_too_new_for_the_device_is_unknown_r
     uses.add(compressed.data(), 90);
     uses.add(for_sm_90.data(), 80);
     EXPECT_FALSE(uses.reachable_from("fetches"));
+}
+
+TEST(symbol_uses, an_image_whose_size_wraps_around_ends_the_search) {
+    std::string code = fatbinary("cubin");
+    constexpr std::size_t image = 16;
+    std::uint32_t header_bytes = 0;
+    std::memcpy(&header_bytes, &code[image + 4], sizeof header_bytes);
+    const std::uint64_t bytes = -std::uint64_t{header_bytes};
+    std::memcpy(&code[image + 8], &bytes, sizeof bytes);
+    symbol_uses uses;
+    uses.add(code.data(), 90);
+    EXPECT_THAT(references_of(uses, "fetches"), ElementsAre("direct"));
 }
 
 } // namespace
