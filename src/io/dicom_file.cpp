@@ -28,7 +28,7 @@ constexpr std::array wanted{
     tag::imager_spacing,  tag::series,        tag::instance_number, tag::position,        tag::orientation,
     tag::samples,         tag::photometric,   tag::planar,          tag::frames,          tag::rows,
     tag::columns,         tag::pixel_spacing, tag::bits_allocated,  tag::bits_stored,     tag::is_signed,
-    tag::intercept,       tag::slope,         tag::frame_offsets,   tag::dose_scaling};
+    tag::intercept,       tag::slope,         tag::frame_offsets,   tag::dose_scaling,    tag::high_bit};
 
 constexpr std::int64_t preamble_size = 132;
 constexpr std::int64_t longest_value = 1 << 20;

@@ -1,7 +1,6 @@
 #pragma once
 
-// One DICOM file. GDCM decodes its compressed frames, but does not parse it: as Debian builds it, GDCM aborts the
-// process on a truncated file.
+// One DICOM file. GDCM does not parse it: as Debian builds it, GDCM aborts the process on a truncated file.
 
 #include "io/disk.hpp"
 
@@ -64,6 +63,7 @@ inline constexpr std::uint32_t columns = 0x00280011;
 inline constexpr std::uint32_t pixel_spacing = 0x00280030;
 inline constexpr std::uint32_t bits_allocated = 0x00280100;
 inline constexpr std::uint32_t bits_stored = 0x00280101;
+inline constexpr std::uint32_t high_bit = 0x00280102;
 inline constexpr std::uint32_t is_signed = 0x00280103;
 inline constexpr std::uint32_t intercept = 0x00281052;
 inline constexpr std::uint32_t slope = 0x00281053;

@@ -21,7 +21,7 @@ def dataset(**elements):
 
 def image(pixels, syntax=uid.ExplicitVRLittleEndian, **elements):
     result = dataset(SOPClassUID=uid.CTImageStorage, SeriesInstanceUID="1.2.3")
-    result.set_pixel_data(pixels, "MONOCHROME2", 16)
+    result.set_pixel_data(pixels, "MONOCHROME2", 8 * pixels.itemsize)
     result.update(elements)
     if syntax.is_compressed:
         result.compress(syntax)
@@ -68,9 +68,12 @@ def test_slices_at_one_place_are_frames_in_the_order_of_their_numbers(noise, val
     np.testing.assert_array_equal(values("scan"), data[::-1])
 
 
-def test_bits_above_those_stored_are_ignored(noise, values):
-    save_series(noise(), [0, 2, 4], each=lambda _: {"BitsStored": 12, "HighBit": 11})
-    np.testing.assert_array_equal(values("scan"), noise() << 4 >> 4)
+@pytest.mark.parametrize("dtype, stored, high", [("int16", 12, 11), ("int16", 12, 14), ("int8", 6, 5)])
+def test_bits_around_those_stored_are_ignored(noise, values, dtype, stored, high):
+    data = noise(dtype)
+    save_series(data, [0, 2, 4], each=lambda _: {"BitsStored": stored, "HighBit": high})
+    bits = 8 * data.itemsize
+    np.testing.assert_array_equal(values("scan"), data << (bits - 1 - high) >> (bits - stored))
 
 
 @pytest.mark.parametrize("syntax", [uid.ImplicitVRLittleEndian, uid.RLELossless])
@@ -135,8 +138,47 @@ def test_other_transfer_syntaxes_give_the_plain_pixels(values, name, plain):
     )
 
 
-def test_a_jpeg_frame_with_a_wrong_segment_length_is_refused(refused):
-    contents = bytearray((SAMPLES / "SC_rgb_jpeg_dcmtk.dcm").read_bytes())
-    contents[contents.index(b"\xff\xd8\xff") + 5] -= 1
-    Path("a.dcm").write_bytes(contents)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "JPGExtended.dcm",
+        "JPEG2000.dcm",
+        "SC_rgb_jls_lossy_line.dcm",
+        "SC_rgb_dcmtk_+eb+cy+s2.dcm",
+        "SC_rgb_dcmtk_+eb+cr.dcm",
+    ],
+)
+def test_lossy_frames_give_simpleitks_pixels(values, name):
+    sitk = pytest.importorskip("SimpleITK")
+    expected = sitk.GetArrayFromImage(sitk.ReadImage(SAMPLES / name)).squeeze()
+    expected = np.moveaxis(expected, 2, 0) if expected.ndim == 3 else expected
+    np.testing.assert_allclose(values(SAMPLES / name).squeeze().astype(int), expected, atol=1)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["SC_rgb_jpeg_dcmtk.dcm", "SC_rgb_jpeg_gdcm.dcm", "MR_small_jpeg_ls_lossless.dcm", "MR_small_jp2klossless.dcm"],
+)
+def test_a_corrupt_frame_is_an_error_and_never_an_abort(texspan, refused, name):
+    file = pydicom.dcmread(SAMPLES / name)
+    stream = next(pydicom.encaps.generate_frames(file.PixelData))
+
+    def save(changed):
+        file.PixelData = pydicom.encaps.encapsulate([changed])
+        file.save_as("a.dcm")
+
+    save(stream[: len(stream) * 3 // 4])
+    refused("a.dcm", "corrupt")
+    for at in range(3, 60, 5):
+        save(stream[:at] + bytes([stream[at] ^ 0x55]) + stream[at + 1 :])
+        result = texspan("info", "a.dcm", status=None)
+        assert (result.returncode, len(result.stderr.splitlines())) in ((0, 0), (1, 1)), result.stderr
+
+
+def test_a_short_run_length_segment_does_not_borrow_from_the_next(refused):
+    file = image(np.zeros((2, 4), "uint16"))
+    file.file_meta.TransferSyntaxUID = uid.RLELossless
+    table = np.array([2, 64, 66, *[0] * 13], "<u4").tobytes()
+    file.PixelData = pydicom.encaps.encapsulate([table + bytes([257 - 4, 1, 257 - 8, 2])])
+    file.save_as("a.dcm", enforce_file_format=True)
     refused("a.dcm", "corrupt")
