@@ -109,8 +109,9 @@ void disk_file::write(std::int64_t offset, const void* from, std::int64_t count)
     }
 }
 
-void disk_file::close() {
-    if (::close(std::exchange(descriptor_, -1)) != 0) {
+void disk_file::close(bool durable) {
+    // Some file systems cannot sync.
+    if ((durable && ::fdatasync(descriptor_) != 0 && errno != EINVAL) || ::close(std::exchange(descriptor_, -1)) != 0) {
         fail_system("write it");
     }
 }
@@ -135,11 +136,11 @@ bool same_file(const path& first, const path& second) {
 // Resolving links makes the output replace what a link points to, and not the link.
 staged_file::staged_file(const path& target, std::int64_t size) : target_(fs::weakly_canonical(fs::absolute(target))) {
     struct stat earlier{};
-    const bool replaces = ::stat(target_.c_str(), &earlier) == 0;
-    if (replaces && !S_ISREG(earlier.st_mode)) {
+    replaces_ = ::stat(target_.c_str(), &earlier) == 0;
+    if (replaces_ && !S_ISREG(earlier.st_mode)) {
         fail("cannot write it: it is {}", S_ISDIR(earlier.st_mode) ? "a folder" : "a pipe or a device");
     }
-    if (replaces && ::access(target_.c_str(), W_OK) != 0) {
+    if (replaces_ && ::access(target_.c_str(), W_OK) != 0) {
         fail_system("replace it");
     }
     check_room(target_.parent_path(), size);
@@ -154,7 +155,7 @@ staged_file::staged_file(const path& target, std::int64_t size) : target_(fs::we
         temporary_ = name;
         unfinished().names.push_back(name);
     }
-    if (replaces) {
+    if (replaces_) {
         ::fchmod(file_->descriptor(), earlier.st_mode & 0777);
     }
     if (::ftruncate(file_->descriptor(), size) != 0) {
@@ -177,10 +178,11 @@ void staged_file::discard() {
 }
 
 void staged_file::commit(staged_file* data) {
+    // If the power failed, a rename that reached the disk before its data would lose the earlier file.
     if (data != nullptr) {
-        data->file_->close();
+        data->file_->close(replaces_);
     }
-    file_->close();
+    file_->close(replaces_);
     const std::scoped_lock lock{unfinished().mutex};
     for (const staged_file* part : {data, this}) {
         if (part != nullptr) {

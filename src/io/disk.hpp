@@ -24,8 +24,9 @@ public:
     /// Up to `most` bytes from `offset`.
     std::string read_text(std::int64_t offset, std::int64_t most) const;
     void write(std::int64_t offset, const void* from, std::int64_t count) const;
-    /// Throws if an earlier write turns out to have failed, as it can on a network's disk.
-    void close();
+    /// Throws if an earlier write turns out to have failed, as it can on a network's disk. `durable` waits for the
+    /// disk.
+    void close(bool durable);
 
 private:
     int descriptor_;
@@ -57,6 +58,7 @@ private:
 
     path target_;
     path temporary_;
+    bool replaces_ = false;
     std::unique_ptr<disk_file> file_;
 };
 
