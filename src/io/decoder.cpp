@@ -152,7 +152,7 @@ public:
     }
 
 private:
-    static constexpr std::string_view separators = " \t\r\n,";
+    static constexpr std::string_view separators = " \t\r\n\v\f,";
     static constexpr std::size_t longest_number = 400;
 
     std::string_view next_word(std::size_t longest) {

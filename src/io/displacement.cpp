@@ -5,7 +5,7 @@
 
 #include <nifti1.h>
 
-#include <cmath>
+#include <algorithm>
 
 namespace texspan::io {
 namespace {
@@ -45,7 +45,8 @@ private:
         }
         field_->read(frame, origin, stored);
 
-        const double flip = held.intent_code == NIFTI_INTENT_DISPVECT ? 1 : -1;
+        const affine to_ras =
+            scaling(held.unit) * (held.intent_code == NIFTI_INTENT_DISPVECT ? affine{} : field_->vector_axes);
         std::vector<double> row(static_cast<std::size_t>(size.width * channels));
         for (std::int64_t z = 0; z < size.depth; ++z) {
             for (std::int64_t y = 0; y < size.height; ++y) {
@@ -53,10 +54,10 @@ private:
                             held.intercept);
                 auto* const out = reinterpret_cast<float*>(row_of(to, y, z));
                 for (std::int64_t x = 0; x < size.width; ++x) {
-                    for (int a = 0; a < 3; ++a) {
-                        const double step = a < channels ? row[static_cast<std::size_t>(x * channels + a)] : 0;
-                        out[3 * x + a] = static_cast<float>(step * held.unit * (a < 2 ? flip : 1));
-                    }
+                    vector3 step{};
+                    std::copy_n(row.begin() + x * channels, channels, step.begin());
+                    std::ranges::transform(to_ras(step), out + 3 * x,
+                                           [](double part) { return static_cast<float>(part); });
                 }
             }
         }

@@ -36,6 +36,7 @@ public:
         if (input_.data_files.empty()) {
             input_.data_files.push_back(header);
         }
+        vector_axes = input_.vector_axes;
         size_ = payload_size(about);
         const std::int64_t files = std::ssize(input_.data_files);
         if (size_ / detail::size_of(about.stored.type) % files != 0) {
@@ -87,8 +88,11 @@ private:
     }
 
     part locate() const {
-        const std::int64_t offset = after_lines(*open_, input_.offset, input_.lines_to_skip);
-        const std::int64_t skip = input_.bytes_to_skip;
+        std::int64_t offset = after_lines(*open_, input_.offset, input_.lines_to_skip);
+        std::int64_t skip = input_.bytes_to_skip;
+        if (skip > 0 && (input_.encoding == encoding::text || input_.encoding == encoding::hex)) {
+            offset += std::exchange(skip, 0);
+        }
         std::int64_t held = open_->size() - offset;
         if (input_.encoding != encoding::raw) {
             if (skip >= 0 && (size_ <= trusted_size || trailer_confirms(offset, skip + share_))) {
@@ -218,6 +222,22 @@ std::vector<std::string> numbered_names(std::string_view words) {
     return names;
 }
 
+/// Each file holds all but the slowest axis, unless a number of axes, such as "2" or "2D", ends `name`.
+void check_file_count(std::string_view name, std::int64_t files, std::span<const std::int64_t> sides) {
+    const std::vector<std::string_view> words = split(name.substr(is_file_list(name) ? 0 : name.find('%')));
+    const bool stated = words.size() == (is_file_list(name) ? 2 : 5);
+    const std::size_t axes = stated
+                                 ? static_cast<std::size_t>(parse_integer(words.back().substr(0, 1), "the files' axes"))
+                                 : sides.size() - 1;
+    double needed = 1;
+    for (std::size_t a = axes; a < sides.size(); ++a) {
+        needed *= static_cast<double>(sides[a]);
+    }
+    if (axes < sides.size() ? static_cast<double>(files) != needed : sides.back() % files != 0) {
+        fail("the header names {} data files, and files of {} axes each do not add up to its sizes", files, axes);
+    }
+}
+
 } // namespace
 
 std::unique_ptr<reader> open_flat(const path& file, flat_input input) {
@@ -231,7 +251,8 @@ bool is_file_list(std::string_view name) {
            (words.size() == 1 || (words.size() == 2 && words[1].size() <= 2));
 }
 
-std::vector<path> named_data_files(const path& header, std::string_view name, std::string_view rest) {
+std::vector<path> named_data_files(const path& header, std::string_view name, std::string_view rest,
+                                   std::span<const std::int64_t> sides) {
     if (name.empty() || name.size() > 4096) {
         fail("the header names no data file");
     }
@@ -246,13 +267,14 @@ std::vector<path> named_data_files(const path& header, std::string_view name, st
             fail("the list of data files must have 1 to {} names", most_data_files);
         }
     } else if (names = numbered_names(name); names.empty()) {
-        names.emplace_back(name);
+        return {header.parent_path() / name};
     }
+    check_file_count(name, std::ssize(names), sides);
     std::vector<path> files;
     for (const std::string& each : names) {
         files.push_back(header.parent_path() / each);
         // One missing file is enough for the message, however many a pattern names.
-        if (std::error_code unknown; !std::filesystem::exists(files.back(), unknown) && names.size() > 1) {
+        if (std::error_code unknown; !std::filesystem::exists(files.back(), unknown)) {
             fail("its data file {} is missing", files.back().string());
         }
     }

@@ -33,6 +33,15 @@ void complete_image_affine(affine& map) {
     }
 }
 
+bool is_invertible(const affine& map) {
+    try {
+        map.inverse();
+        return true;
+    } catch (const error&) {
+        return false;
+    }
+}
+
 bool places_alike(const volume::grid& grid, const affine& other, double voxels) {
     const double allowed = voxels * std::ranges::min(grid.spacing());
     for (int corner = 0; corner < 8; ++corner) {
@@ -85,6 +94,14 @@ void check_description(const description& about) {
         about.grid.to_world.inverse();
     } catch (const error& problem) {
         fail("the voxels have no place in space: {}", problem.what());
+    }
+    // Within these, every format's unit and float32 hold the geometry.
+    const vector3 spacing = about.grid.spacing();
+    const vector3 origin = column(about.grid.to_world, 3);
+    if (std::ranges::min(spacing) < 1e-15 || std::ranges::max(spacing) > 1e15 ||
+        std::hypot(origin[0], origin[1], origin[2]) > 1e24) {
+        fail("voxels of {} mm at {} are past the limits: 1e-15 to 1e15 mm a side, within 1e24 mm of the origin",
+             join(spacing, " x "), join(origin, ", "));
     }
 }
 

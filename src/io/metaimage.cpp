@@ -59,11 +59,15 @@ public:
         return found;
     }
 
+    /// ElementDataFile's value, and the text after its line.
+    std::string_view data_file;
+    std::string_view rest;
+
 private:
     std::map<std::string, std::string_view> values_;
 };
 
-fields read_fields(std::string_view start, const path& file, flat_input& input) {
+fields read_fields(std::string_view start) {
     fields header;
     for (std::string_view rest = without_byte_order_mark(start); !rest.empty();) {
         const std::string_view line = take_line(rest);
@@ -75,18 +79,33 @@ fields read_fields(std::string_view start, const path& file, flat_input& input) 
         const std::string_view value = trimmed(line.substr(equals + 1));
         if (lower(key) != "elementdatafile") {
             header.add(key, value);
-        } else if (lower(value) == "local") {
-            input.offset = rest.data() - start.data();
-            return header;
-        } else {
-            input.data_files = named_data_files(file, value, rest);
-            rest = is_file_list(value) ? std::string_view{} : rest;
+            continue;
+        }
+        header.data_file = value;
+        header.rest = rest;
+        if (lower(value) == "local" || is_file_list(value)) {
+            break;
         }
     }
-    if (input.data_files.empty()) {
+    if (header.data_file.empty()) {
         fail("not a MetaImage file, or a truncated one: it has no ElementDataFile line");
     }
     return header;
+}
+
+/// A pattern's numbers start at 1 and end at the last slice, unless it says otherwise.
+std::string with_whole_range(const path& file, std::string_view name, std::int64_t slices) {
+    const std::size_t percent = std::min(name.find('%'), name.size());
+    const std::vector<std::string_view> words = split(name.substr(percent));
+    std::error_code unknown;
+    if (words.empty() || words.size() > 2 || std::filesystem::exists(file.parent_path() / name, unknown)) {
+        return std::string{name};
+    }
+    const std::int64_t first =
+        words.size() == 2
+            ? std::clamp<std::int64_t>(parse_integer(words[1], "the data files' range"), INT32_MIN, INT32_MAX)
+            : 1;
+    return fmt::format("{}{} {} {}", name.substr(0, percent), words[0], first, first + slices - 1);
 }
 
 void read_geometry(const fields& header, std::size_t rank, description& about) {
@@ -114,7 +133,7 @@ void read_geometry(const fields& header, std::size_t rank, description& about) {
 
 flat_input parse_metaimage(std::string_view start, const path& file, const read_options&) {
     flat_input input;
-    const fields header = read_fields(start, file, input);
+    const fields header = read_fields(start);
     description& about = input.about;
 
     const std::vector<std::string_view> sides = split(header.word("DimSize"));
@@ -122,8 +141,10 @@ flat_input parse_metaimage(std::string_view start, const path& file, const read_
     if (rank < 1 || rank > 4 || std::ssize(sides) < rank) {
         fail("NDims is {} and DimSize has {} numbers: they must agree, and be 1 to 4", rank, sides.size());
     }
+    std::vector<std::int64_t> lengths;
     for (int a = 0; a < rank; ++a) {
-        (a < 3 ? about.grid.extent[a] : about.frames) = parse_integer(sides[static_cast<std::size_t>(a)], "DimSize");
+        lengths.push_back(parse_integer(sides[static_cast<std::size_t>(a)], "DimSize"));
+        (a < 3 ? about.grid.extent[a] : about.frames) = lengths.back();
     }
     about.axes = std::min(static_cast<int>(rank), 3);
 
@@ -138,6 +159,13 @@ flat_input parse_metaimage(std::string_view start, const path& file, const read_
     about.intercept = parse_number(header.word("ElementToIntensityFunctionOffset", "0"), "the intercept");
     read_geometry(header, static_cast<std::size_t>(rank), about);
 
+    payload_size(about);
+    if (lower(header.data_file) == "local") {
+        input.offset = header.rest.data() - start.data();
+    } else {
+        input.data_files =
+            named_data_files(file, with_whole_range(file, header.data_file, lengths.back()), header.rest, lengths);
+    }
     input.encoding = header.flag("CompressedData", false) ? encoding::deflate
                      : header.flag("BinaryData", true)    ? encoding::raw
                                                           : encoding::text;

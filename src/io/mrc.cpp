@@ -47,6 +47,10 @@ constexpr double angstrom = 1e-7;
 constexpr double degree = std::numbers::pi / 180;
 constexpr int stack_of_volumes = 401;
 constexpr std::int32_t imod_stamp = 1146047817;
+constexpr std::int32_t imod_signed_bytes = 1;
+constexpr std::int32_t imod_standard_origin = 4;
+constexpr std::int32_t imod_half_bytes = 16;
+constexpr std::int32_t first_version = 20140;
 constexpr std::array<std::int32_t, 3> usual_axes{1, 2, 3};
 
 bool is_plausible(const mrc_header& header) {
@@ -121,13 +125,18 @@ flat_input parse_mrc(std::string_view start, const path&, const read_options&) {
         fail("not an MRC file: its size, mode or order of axes makes no sense in either byte order");
     }
     const auto mode = std::ranges::find(modes, header.mode, &std::pair<int, format>::first);
-    if (mode == modes.end()) {
+    const bool imod = header.imod_stamp == imod_stamp;
+    if (mode == modes.end() || (imod && header.mode == 0 && (header.imod_flags & imod_half_bytes) != 0)) {
         fail("MRC mode {} (complex, or 4-bit) is not supported", header.mode);
     }
     description& about = input.about;
     about.stored = mode->second;
-    if (header.mode == 0 && header.imod_stamp == imod_stamp && (header.imod_flags & 1) == 0) {
+    if (imod && header.mode == 0 && (header.imod_flags & imod_signed_bytes) == 0) {
         about.stored.type = scalar::uint8;
+    }
+    // Until IMOD followed MRC2014, its origin was the place of the world's zero, seen from the first voxel.
+    if (imod && (header.imod_flags & imod_standard_origin) == 0 && header.version < first_version) {
+        header.origin = {-header.origin[0], -header.origin[1], -header.origin[2]};
     }
     about.grid.extent = {header.size[0], header.size[1], header.size[2]};
     about.axes = header.size[2] == 1 && header.space_group == 0 ? 2 : 3;

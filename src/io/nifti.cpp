@@ -80,6 +80,9 @@ any_header read_header(std::string_view start) {
         if (NIFTI_VERSION(header) != 2) {
             fail("not a NIfTI file: it has the size of a NIfTI-2 header, but not its magic string");
         }
+        if (const std::string_view ends = start.substr(8, 4); ends != magic_2.substr(4) && !trimmed(ends).empty()) {
+            fail("its magic string shows that the file was copied as text, which changed its bytes");
+        }
         return {header, big_endian, false, NIFTI_ONEFILE(header)};
     }
     if (size != sizeof(nifti_1_header)) {
@@ -153,7 +156,10 @@ void read_geometry(const any_header& header, const path& file, const read_option
 
     const int time = XYZT_TO_TIME(header.xyzt_units);
     const double second = time == NIFTI_UNITS_MSEC ? 1e-3 : time == NIFTI_UNITS_USEC ? 1e-6 : 1;
-    if (header.dim[0] >= 4 && time <= NIFTI_UNITS_USEC && header.pixdim[4] > 0 && std::isfinite(header.pixdim[4])) {
+    // The step must be positive, so a program that does not know it writes 1, with no unit.
+    const bool timed =
+        about.frames > 1 && (time == NIFTI_UNITS_UNKNOWN ? header.pixdim[4] != 1 : time <= NIFTI_UNITS_USEC);
+    if (timed && header.pixdim[4] > 0 && std::isfinite(header.pixdim[4])) {
         about.frame_seconds = header.pixdim[4] * second;
     }
 }
@@ -174,7 +180,7 @@ void write_geometry(const description& about, any_header& header) {
     header.xyzt_units = unit < 1 ? NIFTI_UNITS_MICRON : unit > 1 ? NIFTI_UNITS_METER : NIFTI_UNITS_MM;
     header.xyzt_units |= about.frame_seconds > 0 ? NIFTI_UNITS_SEC : 0;
     std::ranges::fill(header.pixdim, 1);
-    header.pixdim[4] = about.frame_seconds;
+    header.pixdim[4] = about.frame_seconds > 0 ? about.frame_seconds : 1;
 
     const volume::grid grid{about.grid.extent, scaling(1 / unit) * about.grid.to_world};
     assign(header.srow_x, grid.to_world.rows[0]);
@@ -191,6 +197,14 @@ void write_geometry(const description& about, any_header& header) {
                               &header.pixdim[3], &header.pixdim[0]);
     // A quaternion cannot hold shear, and a qform that is nearly right would mislead the programs that prefer it.
     header.qform_code = places_alike(grid, qform_of(header), 0.01) ? header.sform_code : 0;
+}
+
+/// Whether the shorts and floats of NIfTI-1 give a usable header with the same meaning.
+bool fits_nifti_1(const any_header& header) {
+    const any_header rounded{converted<nifti_2_header>(converted<nifti_1_header>(header))};
+    return std::ranges::max(header.dim) <= INT16_MAX && rounded.intent_code == header.intent_code &&
+           rounded.sform_code == header.sform_code && rounded.scl_slope != 0 &&
+           std::isfinite(rounded.scl_slope + rounded.scl_inter) && is_invertible(sform_of(rounded));
 }
 
 } // namespace
@@ -263,7 +277,7 @@ affine plan_nifti(flat_plan& plan) {
     write_geometry(about, header);
 
     const std::string no_extensions(4, '\0');
-    if (std::ranges::max(header.dim) > INT16_MAX) {
+    if (!fits_nifti_1(header)) {
         header.sizeof_hdr = sizeof(nifti_2_header);
         header.vox_offset = header.sizeof_hdr + std::ssize(no_extensions);
         std::ranges::copy(magic_2, header.magic);

@@ -33,7 +33,11 @@ npy_header read_header(std::string_view start) {
     if (!start.starts_with(magic)) {
         fail("not a .npy file: it does not start with NumPy's magic string");
     }
-    const std::size_t prefix = start.size() > 6 && start[6] == 1 ? 10 : 12;
+    const int version = start.size() > 6 ? static_cast<unsigned char>(start[6]) : 1;
+    if (version < 1 || version > 3) {
+        fail("version {} of the .npy format is not supported", version);
+    }
+    const std::size_t prefix = version == 1 ? 10 : 12;
     std::uint32_t length = 0;
     if (start.size() >= prefix) {
         std::memcpy(&length, start.data() + 8, prefix - 8);
@@ -50,7 +54,10 @@ npy_header read_header(std::string_view start) {
         fail("arrays of records are not supported: save one field");
     }
     name = name.substr(1, name.find(name[0], 1) - 1);
-    const auto type = name.size() == 3 ? scalar_of_kind(name[1] == 'b' ? 'u' : name[1], name[2] - '0') : std::nullopt;
+    const std::string_view code = name.substr(name.find_first_of("<>|=") == 0 ? 1 : 0);
+    const auto type = code == "b1"       ? scalar::uint8
+                      : code.size() == 2 ? scalar_of_kind(code[0], code[1] - '0')
+                                         : std::nullopt;
     if (!type) {
         fail("the NumPy type '{}' is not supported: use integers or floats of up to 64 bits", name.substr(0, 20));
     }

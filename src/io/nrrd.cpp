@@ -23,19 +23,23 @@ constexpr std::array<std::pair<int, scalar>, 10> types{{{nrrdTypeUChar, scalar::
                                                         {nrrdTypeFloat, scalar::float32},
                                                         {nrrdTypeDouble, scalar::float64}}};
 
-/// Finds the header's end and its data files, and returns the fields that are left for Teem. Teem would open the data
-/// files itself, and hand their pattern to printf.
-std::string separate_fields(std::string_view start, const path& file, flat_input& input) {
-    std::string_view rest = without_byte_order_mark(start);
-    if (!lower(take_line(rest).substr(0, 8)).starts_with("nrrd")) {
+struct header_text {
+    /// For Teem, which would open the data files itself, and hand their pattern to printf.
+    std::string fields = "NRRD0005\n";
+    std::optional<std::string_view> data_file{};
+    std::string_view rest{};
+};
+
+header_text separate_fields(std::string_view start, const path& file, flat_input& input) {
+    header_text header{.rest = without_byte_order_mark(start)};
+    if (!lower(take_line(header.rest).substr(0, 8)).starts_with("nrrd")) {
         fail("not a NRRD file: it does not start with NRRD000");
     }
-    std::string fields = "NRRD0005\n";
-    while (!rest.empty()) {
-        const std::string_view line = take_line(rest);
-        if (line.empty() && input.data_files.empty() && !has_extension(file, ".nhdr")) {
-            input.offset = rest.data() - start.data();
-            return fields;
+    while (!header.rest.empty() && !is_file_list(header.data_file.value_or(""))) {
+        const std::string_view line = take_line(header.rest);
+        if (line.empty() && (header.data_file || !has_extension(file, ".nhdr"))) {
+            input.offset = header.data_file ? 0 : header.rest.data() - start.data();
+            return header;
         }
         const std::size_t colon = std::min(line.find(':'), line.size());
         const std::string key = lower(trimmed(line.substr(0, colon)));
@@ -44,19 +48,18 @@ std::string separate_fields(std::string_view start, const path& file, flat_input
             // 3D Slicer's mark of a segmentation.
             input.about.labels = input.about.labels || key == "segment0_id";
         } else if (key == "data file" || key == "datafile") {
-            input.data_files = named_data_files(file, value, rest);
-            rest = is_file_list(value) ? std::string_view{} : rest;
+            header.data_file = value;
         } else if (!line.empty() && !line.starts_with('#') && key != "content" && key != "labels") {
             if (line.size() > longest_field || colon == line.size()) {
                 fail("the header is truncated or damaged at \"{}\"", line.substr(0, 40));
             }
-            fields += fmt::format("{}: {}\n", key, value);
+            header.fields += fmt::format("{}: {}\n", key, value);
         }
     }
-    if (input.data_files.empty()) {
+    if (!header.data_file) {
         fail("the header is truncated, or names no data file");
     }
-    return fields;
+    return header;
 }
 
 using nrrd_pointer = std::unique_ptr<Nrrd, Nrrd* (*)(Nrrd*)>;
@@ -92,11 +95,7 @@ nrrd_pointer parse_fields(const std::string& fields, flat_input& input) {
     input.about.stored.type = type->second;
     input.big_endian = state->endian == airEndianBig && input.encoding != encoding::text;
     input.lines_to_skip = state->lineSkip;
-    if (input.encoding == encoding::text || input.encoding == encoding::hex) {
-        input.offset += std::clamp(state->byteSkip, 0L, INT64_MAX / 2);
-    } else {
-        input.bytes_to_skip = state->byteSkip;
-    }
+    input.bytes_to_skip = state->byteSkip;
     return header;
 }
 
@@ -109,6 +108,9 @@ axis_order assign_axes(const Nrrd& header) {
     const bool directed = std::ranges::any_of(axes, has_direction);
     axis_order order;
     for (const NrrdAxisInfo& axis : axes) {
+        if (axis.kind == nrrdKindComplex) {
+            fail("complex numbers are not supported");
+        }
         const bool domain = axis.kind == nrrdKindUnknown || axis.kind == nrrdKindDomain || axis.kind == nrrdKindSpace;
         const bool list = domain || axis.kind == nrrdKindList;
         const std::string_view choices = axis.kind == nrrdKindTime                   ? "t"
@@ -124,7 +126,9 @@ axis_order assign_axes(const Nrrd& header) {
     return order;
 }
 
-void read_geometry(const Nrrd& header, const axis_order& order, description& about) {
+void read_geometry(const Nrrd& header, flat_input& input) {
+    const axis_order& order = input.order;
+    description& about = input.about;
     const auto unit_of = [&](const char* name) {
         const std::optional<double> unit = length_unit(name != nullptr ? name : "");
         about.unit = unit.value_or(about.unit);
@@ -145,6 +149,10 @@ void read_geometry(const Nrrd& header, const axis_order& order, description& abo
         std::array<double, NRRD_SPACE_DIM_MAX> direction{};
         const bool directed =
             ::nrrdSpacingCalculate(&header, i, &spacing, direction.data()) == nrrdSpacingStatusDirection;
+        if (const auto steps = static_cast<double>(axis.size - (axis.center == nrrdCenterNode ? 1 : 0));
+            std::isnan(spacing) && steps > 0) {
+            spacing = (axis.max - axis.min) / steps;
+        }
         if (order[i] == 't') {
             const char* unit = directed ? header.spaceUnits[3] : axis.units;
             const double seconds = spacing * (unit != nullptr && *unit != '\0' ? time_unit(unit) : 1);
@@ -170,8 +178,16 @@ void read_geometry(const Nrrd& header, const axis_order& order, description& abo
         header.space == nrrdSpaceRightAnteriorSuperior || header.space == nrrdSpaceRightAnteriorSuperiorTime;
     const bool las = header.space == nrrdSpaceLeftAnteriorSuperior || header.space == nrrdSpaceLeftAnteriorSuperiorTime;
     // As in ITK, a space that names no sides of the body is LPS.
+    const affine to_ras = ras ? affine{} : las ? scaling({-1, 1, 1}) : flip_lps();
     if (about.placement == placement::world) {
-        about.grid.to_world = (ras ? affine{} : las ? scaling({-1, 1, 1}) : flip_lps()) * map;
+        about.grid.to_world = to_ras * map;
+    }
+    if (rank > 0 && !std::isnan(header.measurementFrame[0][0])) {
+        affine frame;
+        for (unsigned i = 0; i < rank * rank; ++i) {
+            frame.rows[i % rank][i / rank] = header.measurementFrame[i / rank][i % rank];
+        }
+        input.vector_axes = to_ras * frame;
     }
 }
 
@@ -203,12 +219,14 @@ std::string geometry_fields(const description& about, std::size_t rank) {
 
 flat_input parse_nrrd(std::string_view start, const path& file, const read_options&) {
     flat_input input;
-    const nrrd_pointer header = parse_fields(separate_fields(start, file, input), input);
+    const header_text parts = separate_fields(start, file, input);
+    const nrrd_pointer header = parse_fields(parts.fields, input);
     input.order = assign_axes(*header);
     description& about = input.about;
     about.axes = 0;
+    std::vector<std::int64_t> sides;
     for (unsigned i = 0; i < header->dim; ++i) {
-        const auto length = static_cast<std::int64_t>(header->axis[i].size);
+        const std::int64_t length = sides.emplace_back(header->axis[i].size);
         if (input.order[i] == 'c') {
             about.stored.channels = channel_count(length);
         } else if (input.order[i] == 't') {
@@ -217,7 +235,10 @@ flat_input parse_nrrd(std::string_view start, const path& file, const read_optio
             about.grid.extent[about.axes++] = length;
         }
     }
-    read_geometry(*header, input.order, about);
+    if (parts.data_file) {
+        input.data_files = named_data_files(file, *parts.data_file, parts.rest, sides);
+    }
+    read_geometry(*header, input);
     for (const char letter : std::string_view{interleaved}) {
         if (input.order.find(letter) == axis_order::npos) {
             input.order += letter;

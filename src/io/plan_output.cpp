@@ -164,6 +164,9 @@ flat_plan plan_output(const path& file, const description& about, const write_op
             plan.data_file = choose_data_file(file, spared);
         }
         const affine kept = kind.plan(plan);
+        if (!is_invertible(kept)) {
+            fail("{} cannot hold axes so nearly parallel: choose another format", kind.name);
+        }
         warn_of_changes(plan, kind, kept, options.warn);
         return plan;
     });

@@ -27,6 +27,8 @@ public:
 
     path file;
     description about;
+    /// From the three channels of a field of vectors to RAS, if the format has no intent that says so.
+    affine vector_axes = flip_lps();
 
 private:
     virtual void read_box(std::int64_t frame, index3 origin, const any_view& to) = 0;

@@ -60,15 +60,9 @@ tiff_pages::tiff_pages(const path& file) : file_(file), tiff_(nullptr, ::TIFFClo
         fail_damaged();
     }
     while (true) {
-        if ((field<std::uint32_t>(tiff_.get(), TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
-            const chunking page = examine();
-            check_chunks(page);
-            if (directories_.empty()) {
-                describe_first(page);
-            } else if (page.shape != shape) {
-                fail("page {} has {}, and page 1 has {}: they make no volume", count() + 1, text(page.shape),
-                     text(shape));
-            }
+        const auto kind = field<std::uint32_t>(tiff_.get(), TIFFTAG_SUBFILETYPE);
+        if (is_ome() || (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
+            check_page();
             directories_.push_back(::TIFFCurrentDirOffset(tiff_.get()));
         }
         if (::TIFFLastDirectory(tiff_.get()) != 0) {
@@ -82,6 +76,21 @@ tiff_pages::tiff_pages(const path& file) : file_(file), tiff_(nullptr, ::TIFFClo
     if (directories_.empty()) {
         fail("it holds only thumbnails");
     }
+}
+
+void tiff_pages::check_page() try {
+    const chunking page = examine();
+    check_chunks(page);
+    if (directories_.empty()) {
+        describe_first(page);
+    } else if (page.shape != shape) {
+        fail("page {} has {}, and page 1 has {}: they make no volume", count() + 1, text(page.shape), text(shape));
+    }
+} catch (const error& problem) {
+    if (!is_ome()) {
+        throw;
+    }
+    faults[count()] = problem.what();
 }
 
 void tiff_pages::fail_damaged() const {
@@ -117,7 +126,9 @@ tiff_pages::chunking tiff_pages::examine() const {
                   field<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH),
                   {*type, samples}};
     page.tiled = ::TIFFIsTiled(tiff) != 0;
-    page.compressed = compression != COMPRESSION_NONE || page.bilevel;
+    // libtiff also undoes a reversed order of bits.
+    page.compressed = compression != COMPRESSION_NONE || page.bilevel ||
+                      field<std::uint16_t>(tiff, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
     page.width = page.tiled ? field<std::uint32_t>(tiff, TIFFTAG_TILEWIDTH) : page.shape.width;
     page.height = page.tiled ? field<std::uint32_t>(tiff, TIFFTAG_TILELENGTH)
                              : std::min<std::int64_t>(field(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX), page.shape.height);
@@ -160,12 +171,15 @@ void tiff_pages::describe_first(const chunking& page) {
     const int unit = field<std::uint16_t>(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
     resolution_unit = unit == RESUNIT_INCH ? 25.4 : unit == RESUNIT_CENTIMETER ? 10 : 0;
     big_endian = ::TIFFIsBigEndian(tiff) != 0;
-    planar = page.planes > 1;
+    turned = field<std::uint16_t>(tiff, TIFFTAG_ORIENTATION) > ORIENTATION_TOPLEFT;
     const auto offset = [&](std::int64_t strip) {
         return static_cast<std::int64_t>(::TIFFGetStrileOffset(tiff, static_cast<std::uint32_t>(strip)));
     };
-    if (!page.compressed && !page.tiled && !planar &&
-        offset(page.down - 1) == offset(0) + (page.down - 1) * page.height * page.row_size) {
+    bool dense = !page.compressed && !page.tiled && page.planes == 1;
+    for (std::int64_t strip = 1; dense && strip < page.down; ++strip) {
+        dense = offset(strip) == offset(strip - 1) + page.height * page.row_size;
+    }
+    if (dense) {
         dense_offset = offset(0);
     }
 }

@@ -4,6 +4,8 @@
 
 #include "io/disk.hpp"
 
+#include <map>
+
 struct tiff;
 
 namespace texspan::io {
@@ -20,16 +22,22 @@ std::string text(const page_shape& shape);
 
 class tiff_pages {
 public:
-    /// Reads every directory, and throws if one is missing, unlike the first, or points past the end of the file.
+    /// Reads every directory, and throws if one is missing, unlike the first, or points past the end of the file. In
+    /// OME-TIFF, where only the pages that the description names count, the last two go to `faults`.
     explicit tiff_pages(const path& file);
     tiff_pages(const tiff_pages&) = delete;
     tiff_pages& operator=(const tiff_pages&) = delete;
 
-    /// Thumbnails do not count.
+    /// Thumbnails and masks do not count, but in OME-TIFF.
     std::int64_t count() const { return std::ssize(directories_); }
 
     /// Reads the box at (origin.x, origin.y) of a page. The pixels of `to` may lie any distance apart.
     void read(std::int64_t page, index3 origin, const any_view& to);
+
+    bool is_ome() const { return comment.starts_with('<') && trimmed(comment).ends_with("OME>"); }
+
+    /// Why each of these pages cannot be read.
+    std::map<std::int64_t, std::string> faults;
 
     // Of the first page.
     page_shape shape;
@@ -38,7 +46,8 @@ public:
     std::array<double, 2> resolution{};
     double resolution_unit = 0;
     bool big_endian = false;
-    bool planar = false;
+    /// Whether its Orientation asks for it to be shown turned or mirrored.
+    bool turned = false;
     /// Where its pixels start, if they are dense and not compressed.
     std::optional<std::int64_t> dense_offset;
 
@@ -57,6 +66,7 @@ private:
     chunking examine() const;
     void check_chunks(const chunking& page) const;
     void describe_first(const chunking& page);
+    void check_page();
     const std::byte* decoded(std::uint32_t chunk, std::int64_t rows);
     void read_chunk(std::uint32_t chunk, std::int64_t rows, index3 origin, const any_view& to);
 

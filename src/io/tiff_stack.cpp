@@ -56,7 +56,7 @@ void set_spacing(description& about, const vector3& millimeters, double unit) {
     about.unit = unit;
 }
 
-void read_imagej(const tiff_pages& pages, stack& planes) {
+void read_imagej(const tiff_pages& pages, const read_options& options, stack& planes) {
     std::map<std::string, std::string_view> keys;
     for (const std::string_view line : split(pages.comment, "\r\n")) {
         keys[lower(line.substr(0, line.find('=')))] = trimmed(line.substr(line.find('=') + 1));
@@ -76,9 +76,15 @@ void read_imagej(const tiff_pages& pages, stack& planes) {
         planes.groups = 1;
     }
     about.frame_seconds = number("finterval", "0") * time_unit(word("tunit", "s"));
-    if (word("cf", "") == "0") {
+    if (const std::string order = lower(word("order", "")); std::ranges::is_permutation(order, planes.order)) {
+        planes.order = order;
+    }
+    // The calibration function is 0 for a line, and 20 for none.
+    if (const std::string_view function = word("cf", "20"); function == "0") {
         about.intercept = number("c0", "0");
         about.slope = number("c1", "1");
+    } else if (function != "20") {
+        warn(options.warn, planes.files[0], "its calibration curve is not a straight line, and is not applied");
     }
     const std::string_view name = word("unit", "");
     const std::optional<double> unit = length_unit(name);
@@ -111,7 +117,11 @@ void read_ome_addresses(const pugi::xml_node& root, const pugi::xml_node& pixels
         std::size_t file = 0;
         for (const pugi::xml_node& uuid : children(run, "UUID")) {
             const std::string name = uuid.attribute("FileName").value();
-            if (!name.empty() && std::string_view{uuid.child_value()} != root.attribute("UUID").value()) {
+            const std::string_view own = trimmed(root.attribute("UUID").value());
+            if (trimmed(uuid.child_value()) != own && (!name.empty() || !own.empty())) {
+                if (name.empty()) {
+                    fail("its OME-XML puts planes in another file, and gives no FileName");
+                }
                 const auto [entry, added] = known.try_emplace(name, planes.files.size());
                 if (added) {
                     planes.files.push_back(planes.files[0].parent_path() / name);
@@ -157,7 +167,9 @@ void read_ome(const tiff_pages& pages, const read_options& options, stack& plane
     planes.order = order.substr(2);
     about.frame_seconds =
         pixels.attribute("TimeIncrement").as_double() * time_unit(pixels.attribute("TimeIncrementUnit").as_string("s"));
-    if (!pixels.attribute("PhysicalSizeX").empty()) {
+    if (pixels.find_attribute([](const pugi::xml_attribute& each) {
+            return std::string_view{each.name()}.starts_with("PhysicalSize");
+        })) {
         vector3 steps{};
         vector3 units{};
         for (std::size_t a = 0; a < 3; ++a) {
@@ -217,11 +229,17 @@ public:
         : reader(planes.files[0], planes.about), planes_(std::move(planes)), shape_(first->shape),
           open_(std::move(first)) {
         std::vector<std::int64_t> counts(planes_.files.size());
+        std::vector<std::map<std::int64_t, std::string>> faults(counts.size());
         for (std::size_t i = 0; i < planes_.files.size(); ++i) {
             counts[i] = pages_of(i).count();
+            faults[i] = pages_of(i).faults;
         }
         for (std::int64_t plane = 0; plane < planes_.plane_count(); ++plane) {
-            if (const page_address at = address(plane); at.page < 0 || at.page >= counts[at.file]) {
+            const page_address at = address(plane);
+            if (faults[at.file].contains(at.page)) {
+                throw file_error{about_file(planes_.files[at.file], faults[at.file][at.page])};
+            }
+            if (at.page < 0 || at.page >= counts[at.file]) {
                 fail("its description claims {} planes, and plane {} is missing: it is truncated, or the description "
                      "is wrong",
                      planes_.plane_count(), plane + 1);
@@ -277,11 +295,14 @@ std::unique_ptr<reader> open_tiff(const path& file, const read_options& options)
     description& about = planes.about;
     about.grid.extent = {pages->shape.width, pages->shape.height, pages->count()};
     const std::string_view comment = pages->comment;
-    const bool ome = comment.starts_with('<') && trimmed(comment).ends_with("OME>");
+    const bool ome = pages->is_ome();
+    if (pages->turned) {
+        warn(options.warn, file, "its Orientation is not applied: rows and columns are as they are stored");
+    }
     if (ome) {
         read_ome(*pages, options, planes);
     } else if (comment.starts_with("ImageJ=") || comment.starts_with("SCIFIO=")) {
-        read_imagej(*pages, planes);
+        read_imagej(*pages, options, planes);
     } else {
         if (comment.starts_with("{\"shape\":") || comment.starts_with("shape=")) {
             read_shape(*pages, planes);

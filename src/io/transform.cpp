@@ -31,8 +31,9 @@ affine turn(int about_axis, double radians) {
     return map;
 }
 
-/// The rotation of a unit quaternion, given its vector part.
-affine versor(const vector3& q) {
+/// The rotation of a unit quaternion, given its vector part. As in ITK, a part that is too long is a half turn.
+affine versor(vector3 q) {
+    q = scaling(1 / std::max(std::hypot(q[0], q[1], q[2]), 1.0))(q);
     const double w = std::sqrt(std::max(0.0, 1 - q[0] * q[0] - q[1] * q[1] - q[2] * q[2]));
     affine map;
     for (int a = 0; a < 3; ++a) {
@@ -77,6 +78,8 @@ affine to_affine(const itk_transform& given) {
         const bool scaled = kind == "similarity3dtransform";
         shift = translate(3, scaled ? 1 : 0);
         map = versor({p[0], p[1], p[2]}) * scaling(scaled ? p.back() : 1);
+    } else if (kind == "versortransform" && p.size() == 3) {
+        map = versor({p[0], p[1], p[2]});
     } else if (kind == "translationtransform") {
         set_column(map, 3, translate(0));
         return map;

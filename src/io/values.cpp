@@ -2,7 +2,9 @@
 
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 namespace texspan::io {
 namespace {
@@ -36,6 +38,18 @@ void swap_words(std::byte* values, std::int64_t count) {
     }
 }
 
+/// NRRD takes any word with "nan" or "inf" in it for that value, since Windows prints 1.#QNAN and 1.#INF.
+double parse_real(std::string_view word) {
+    const std::string letters = word.find_first_of("nN") == std::string_view::npos ? "" : lower(word);
+    if (letters.find("nan") != std::string::npos) {
+        return NAN;
+    }
+    if (letters.find("inf") != std::string::npos) {
+        return word.starts_with('-') ? -HUGE_VAL : HUGE_VAL;
+    }
+    return parse_number(word, "the data");
+}
+
 } // namespace
 
 void load_values(scalar type, const std::byte* from, std::int64_t count, double* to, double slope, double intercept) {
@@ -66,10 +80,17 @@ void parse_value(scalar type, std::string_view word, std::byte* to) {
         if constexpr (std::is_integral_v<T>) {
             const auto [end, problem] = std::from_chars(word.begin(), word.end(), value);
             if (problem != std::errc{} || end != word.end()) {
-                fail("the data holds \"{}\", which is no {}", word, to_string(type));
+                // MetaIO prints every type as a double, such as 1e+06.
+                const double number = parse_number(word, "the data");
+                using limits = std::numeric_limits<T>;
+                if (number != std::trunc(number) || std::abs(number) >= 0x1p53 ||
+                    number < static_cast<double>(limits::min()) || number > static_cast<double>(limits::max())) {
+                    fail("the data holds \"{}\", which is no {}", word, to_string(type));
+                }
+                value = static_cast<T>(number);
             }
         } else {
-            value = static_cast<T>(parse_number(word, "the data"));
+            value = static_cast<T>(parse_real(word));
         }
         std::memcpy(to, &value, sizeof value);
     });

@@ -6,16 +6,19 @@
 namespace texspan::io {
 namespace {
 
-template <class Number>
-Number parse(std::string_view word, std::string_view field, const char* kind) {
-    word = trimmed(word);
-    const std::string_view digits = word.substr(word.starts_with('+') ? 1 : 0);
+template <class Number, class... Style>
+Number parse(std::string_view digits, std::string_view word, std::string_view field, const char* kind, Style... style) {
     Number number{};
-    const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), number);
+    const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), number, style...);
     if (problem != std::errc{} || end != digits.end()) {
-        fail("{} holds \"{}\" where {} should be", field, word.substr(0, 40), kind);
+        fail("{} holds \"{}\" where {} should be", field, trimmed(word).substr(0, 40), kind);
     }
     return number;
+}
+
+std::string_view without_plus(std::string_view word) {
+    word = trimmed(word);
+    return word.substr(word.starts_with('+') ? 1 : 0);
 }
 
 struct unit_names {
@@ -31,14 +34,19 @@ constexpr std::array length_units{
     unit_names{1e-7, "angstrom a \u00c5 \u00e5 \u212b \xc5 \\u00c5 \\u212b"},
     unit_names{1e-9, "pm picometer picometre"},
     unit_names{10, "cm centimeter centimetre"},
+    unit_names{100, "dm decimeter decimetre"},
     unit_names{25.4, "inch in inches"},
     unit_names{1e3, "m meter metre"},
     unit_names{1e6, "km kilometer kilometre"},
 };
 
-constexpr std::array time_units{unit_names{1, "s sec second"}, unit_names{1e-3, "ms msec millisecond"},
-                                unit_names{1e-6, "us µs usec microsecond"}, unit_names{60, "min minute"},
-                                unit_names{3600, "h hr hour"}};
+constexpr std::array time_units{unit_names{1, "s sec second"},
+                                unit_names{1e-3, "ms msec millisecond"},
+                                unit_names{1e-6, "us µs μs usec microsecond"},
+                                unit_names{1e-9, "ns nanosecond"},
+                                unit_names{60, "min minute"},
+                                unit_names{3600, "h hr hour"},
+                                unit_names{86400, "d day"}};
 
 double find_unit(std::span<const unit_names> units, std::string_view name) {
     const std::string word = lower(trimmed(name));
@@ -124,11 +132,17 @@ bool has_extension(const path& file, std::string_view extensions) {
 }
 
 double parse_number(std::string_view word, std::string_view field) {
-    return parse<double>(word, field, "a number");
+    const std::string_view digits = without_plus(word);
+    // Some builds of FSL write C's hexadecimal form.
+    if (const std::size_t sign = digits.starts_with('-') ? 1 : 0; digits.substr(sign).starts_with("0x")) {
+        return (sign == 1 ? -1 : 1) *
+               parse<double>(digits.substr(sign + 2), word, field, "a number", std::chars_format::hex);
+    }
+    return parse<double>(digits, word, field, "a number");
 }
 
 std::int64_t parse_integer(std::string_view word, std::string_view field) {
-    return parse<std::int64_t>(word, field, "a whole number");
+    return parse<std::int64_t>(without_plus(word), word, field, "a whole number");
 }
 
 std::vector<double> parse_numbers(std::string_view words, std::string_view field) {
@@ -153,7 +167,8 @@ std::optional<double> length_unit(std::string_view name) {
         return size;
     }
     const std::string word = lower(trimmed(name));
-    if (!word.empty() && !word.starts_with("pixel") && !word.starts_with("voxel") && word != "px") {
+    if (!word.empty() && !word.starts_with("pixel") && !word.starts_with("voxel") && word != "px" &&
+        word != "reference frame") {
         fail("the unit of length \"{}\" is not known", name.substr(0, 40));
     }
     return {};

@@ -45,6 +45,7 @@ TEST_F(side_files, itk_text_transforms_move_a_point_as_simpleitk_does) {
          {25.374216818, -12.432525955, 31.389020167}},
         {itk_text("Similarity3DTransform_double_3_3", "0.1 0.2 0.3 4 5 6 1.5", "1 2 3"),
          {49.485026584, -14, 31.171657805}},
+        {itk_text("VersorTransform_double_3_3", "0.1 0.2 0.3", "1 2 3"), {30.656684389, -12, 17.781105204}},
         {itk_text("Euler2DTransform_double_2_2", "0.3 4 5", "1 2"), {20.099472949, -11.357720901, 30}},
         {itk_text("TranslationTransform_double_3_3", "4 5 6", ""), {14, -15, 36}},
         {"Transform: CompositeTransform_double_3_3\n" +
@@ -57,6 +58,11 @@ TEST_F(side_files, itk_text_transforms_move_a_point_as_simpleitk_does) {
                     Pointwise(DoubleNear(1e-8), expected))
             << text;
     }
+}
+
+TEST_F(side_files, a_versor_that_is_too_long_is_a_half_turn_as_in_simpleitk) {
+    EXPECT_THAT(moved_point(save("a.tfm", itk_text("VersorRigid3DTransform_double_3_3", "0.6 0.8 0.1 4 5 6", "1 2 3"))),
+                Pointwise(DoubleNear(1e-2), vector3{-15.2865, 13.9501, -19.8818}));
 }
 
 TEST_F(side_files, a_mat_transform_is_read_in_either_precision_and_refused_if_cut) {
@@ -93,6 +99,8 @@ TEST_F(side_files, an_fsl_matrix_maps_scaled_voxels_with_x_reversed_in_a_right_h
     const std::string rows = "0  2  0  4  \r\n-1  0  0  5\r\n0  0  1e0  6\r\n";
     // The input's voxel (9, 2, 3) is FSL's (1, 2, 3), which these rows take to (8, 4, 9): the reference's (4, 2, 4.5).
     EXPECT_THAT(read(rows + "0 0 0 1")({-8, 4, 9}), ElementsAre(9, 2, 3));
+    EXPECT_THAT(read("0x0p+0 0x1p+1 0 0x1p+2\n-0x1p+0 0 0 0x1.4p+2\n0 0 1 6\n0 0 0 1")({-8, 4, 9}),
+                ElementsAre(9, 2, 3));
     EXPECT_THAT(refusal([&] { read(rows); }), HasSubstr("holds 12 numbers"));
     EXPECT_THAT(refusal([&] { read(rows + "0 0 1 1"); }), HasSubstr("last row"));
 }
@@ -112,6 +120,15 @@ TEST_F(side_files, a_displacement_field_is_ras_whatever_its_intent) {
     EXPECT_THAT(displacement("a.mha", 0), ElementsAre(-1, -2, 3));
     EXPECT_THAT(refusal([&] { displacement("a.nii", 2006); }), HasSubstr("FNIRT"));
     EXPECT_THAT(refusal([&] { displacement("a.nii", 1008); }), HasSubstr("intent is 1008"));
+}
+
+TEST_F(side_files, a_nrrd_fields_vectors_lie_in_its_measurement_frame) {
+    const auto file = save("a.nrrd", "NRRD0005\ntype: float\ndimension: 4\nsizes: 3 1 1 1\nspace: LAS\nencoding: text\n"
+                                     "space directions: none (1,0,0) (0,1,0) (0,0,1)\n"
+                                     "measurement frame: (0,1,0) (0,0,1) (1,0,0)\n\n1 2 3\n");
+    std::array<float, 3> read{};
+    ts::io::open_displacement(file)->read(0, {}, ts::view{&read, {1, 1, 1}});
+    EXPECT_THAT(read, ElementsAre(-3, 1, 2));
 }
 
 TEST_F(side_files, points_come_in_any_type_and_order_and_may_be_none) {

@@ -46,6 +46,14 @@ def test_npy_keeps_its_shape(noise, values, shape):
     np.testing.assert_array_equal(values("a.npy"), noise(shape=shape), strict=True)
 
 
+def test_an_npy_type_needs_no_byte_order_and_a_later_version_is_refused(noise, values, refused):
+    np.save("a.npy", noise())
+    Path("a.npy").write_bytes(Path("a.npy").read_bytes().replace(b"'<i2'", b" 'i2'"))
+    np.testing.assert_array_equal(values("a.npy"), np.load("a.npy"), strict=True)
+    Path("a.npy").write_bytes(Path("a.npy").read_bytes().replace(b"NUMPY\1", b"NUMPY\4"))
+    refused("a.npy", "version 4")
+
+
 def test_statistics_skip_nan_and_are_null_when_nothing_is_left(info, texspan):
     np.save("a.npy", [[1, np.nan, 4]])
     assert [info("a.npy")[key] for key in ("min", "max", "mean", "nan_count")] == [1, 4, 2.5, 1]

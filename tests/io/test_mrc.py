@@ -59,3 +59,10 @@ def test_a_type_that_mrc_lacks_is_written_only_if_every_value_survives(noise, te
     for data in (noise("float64"), noise("int32"), np.array([2**60 + 1])):
         np.save("a.npy", data)
         refused("a.npy", "cannot hold the value", output="b.mrc", named="b.mrc")
+
+
+@pytest.mark.parametrize("version, flags, sign", [(0, 1, -1), (0, 5, 1), (20140, 1, 1)])
+def test_an_old_imod_origin_has_the_opposite_sign(noise, info, version, flags, sign):
+    save(noise(), origin=(10, -20, 30), nversion=version)
+    np.memmap("a.mrc", "<i4", "r+", offset=152, shape=2)[:] = 1146047817, flags
+    np.testing.assert_allclose(info("a.mrc")["affine"][:3, 3] / ANGSTROM, np.multiply(sign, [10, -20, 30]))

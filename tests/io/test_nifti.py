@@ -153,3 +153,36 @@ def test_a_wrong_gzip_checksum_is_refused(noise, refused, texspan):
     Path("a.nii.gz").write_bytes(contents)
     refused("a.nii.gz", "checksum")
     assert "checksum" in texspan("info", "a.nii.gz", status=1).stderr
+
+
+def test_an_unknown_time_step_is_written_as_1_with_no_unit_and_stays_unknown(noise, texspan, info):
+    np.save("a.npy", noise(shape=(2, 3, 5, 7)))
+    texspan("convert", "a.npy", "a.nii")
+    header = nibabel.load("a.nii").header
+    assert (header.get_zooms()[3], header.get_xyzt_units()[1], info("a.nii")["frame_seconds"]) == (1, "unknown", 0)
+    patch("a.nii", pixdim=[1, 1, 1, 1, 2.5, 1, 1, 1])
+    assert info("a.nii")["frame_seconds"] == 2.5
+    patch("a.nii", dim=[4, 7, 5, 3, 1, 1, 1, 1])
+    assert info("a.nii")["frame_seconds"] == 0
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"scl_slope": 1e-60},
+        {"scl_slope": 1, "scl_inter": 1e60},
+        {"srow_x": [1, 1, 0, 0], "srow_y": [1, 1 + 1e-9, 0, 0]},
+    ],
+)
+def test_a_header_that_float32_cannot_hold_switches_to_nifti_2(noise, texspan, fields):
+    save("a.nii", noise(), np.eye(4), nibabel.Nifti2Image, **fields)
+    texspan("convert", "a.nii", "b.nii")
+    given, ours = nibabel.load("a.nii"), nibabel.load("b.nii")
+    np.testing.assert_array_equal(ours.get_fdata(), given.get_fdata())
+    np.testing.assert_array_equal(ours.affine, given.affine)
+
+
+def test_nifti_2_whose_line_ends_were_changed_is_refused(noise, refused):
+    save("a.nii", noise(), np.eye(4), nibabel.Nifti2Image)
+    Path("a.nii").write_bytes(Path("a.nii").read_bytes().replace(b"\n", b"\r\n"))
+    refused("a.nii", "copied as text")

@@ -87,6 +87,10 @@ def test_a_header_as_people_save_it_gives_the_clean_result(data, info, name, ret
         ("encoding: bzip2", lambda a: bz2.compress(a.tobytes())),
         ("encoding: hex", lambda a: a.tobytes().hex("\n", 7).encode()),
         ("encoding: ascii", lambda a: " \n".join(map(str, a.ravel())).encode()),
+        (
+            "encoding: text\nline skip: 1\nbyte skip: 2",
+            lambda a: b"a\n99" + "\v".join(f"{v:+}" for v in a.ravel()).encode(),
+        ),
         ("encoding: raw\nbyte skip: -1", lambda a: b"other header" + a.tobytes()),
     ],
 )
@@ -107,6 +111,46 @@ def test_slices_come_from_a_pattern_or_a_list(noise, values, refused, name, file
     np.testing.assert_array_equal(values(name), noise())
     Path("s10.raw").unlink()
     refused(name, "s10.raw", "missing")
+
+
+@pytest.mark.parametrize("name", HEADERS)
+def test_data_files_must_be_as_many_as_the_sizes_call_for(noise, values, refused, name):
+    for number, row in enumerate(noise().reshape(15, 7), 1):
+        row.tofile(f"s{number}.raw")
+    Path(name).write_text(HEADERS[name].replace("dätä 1.raw", "s%d.raw 1 15 1 1"))
+    np.testing.assert_array_equal(values(name), noise())
+    Path(name).write_text(HEADERS[name].replace("dätä 1.raw", "s%d.raw 1 15 1"))
+    refused(name, "15 data files")
+
+
+@pytest.mark.parametrize("files, first", [("s%d.raw", 1), ("s%d.raw 4", 4)])
+def test_a_metaimage_pattern_needs_no_range(noise, values, files, first):
+    for number, plane in enumerate(noise(), first):
+        plane.tofile(f"s{number}.raw")
+    Path("a.mhd").write_text(META.replace("dätä 1.raw", files))
+    np.testing.assert_array_equal(values("a.mhd"), noise())
+
+
+def test_numbers_as_text_may_be_spelled_as_c_libraries_print_them(values, refused):
+    header = "NDims = 1\nDimSize = 3\nBinaryData = False\nElementType = {}\nElementDataFile = LOCAL\n"
+    Path("a.mha").write_text(header.format("MET_INT") + "1e+06 -2.0 3")
+    np.testing.assert_array_equal(values("a.mha"), [1000000, -2, 3])
+    Path("a.mha").write_text(header.format("MET_FLOAT") + "1.#QNAN -1.#INF Inf")
+    np.testing.assert_array_equal(values("a.mha"), [np.nan, -np.inf, np.inf])
+    for word in ("2.5", "256", "-1"):
+        Path("a.mha").write_text(header.format("MET_UCHAR") + f"1 {word} 3")
+        refused("a.mha", "no uint8")
+
+
+def test_a_detached_nrrd_header_ends_at_a_blank_line(data, values):
+    Path("a.nhdr").write_text(NRRD + "\nNotes that follow\nbyte skip: 2\n")
+    np.testing.assert_array_equal(values("a.nhdr"), data)
+
+
+def test_the_ends_of_nrrd_axes_give_their_spacing(data, info):
+    ends = "axis mins: 1 2 3\naxis maxs: 15 4 12\ncenters: cell node ???\n"
+    Path("a.nhdr").write_text("".join(line for line in NRRD.splitlines(True) if "space" not in line) + ends)
+    np.testing.assert_array_equal(info("a.nhdr")["affine"][:3], [[-2, 0, 0, -2], [0, -0.5, 0, -2], [0, 0, 3, 4.5]])
 
 
 def test_a_nrrd_list_is_frames_unless_it_is_the_fastest_axis(noise, values):
@@ -142,6 +186,13 @@ def test_metaimage_honors_its_byte_order_and_header_size(noise, values):
         *[(name, "7 5 3", "4000000000 4000000000 4000000000", "") for name in HEADERS],
         ("a.nhdr", "(0,0,3)", "(0,4,0)", "singular"),
         ("a.nhdr", "short", "shirt", "shirt"),
+        (
+            "a.nhdr",
+            "7 5 3\nspace directions: (0,2,0)",
+            "2 5 3\nkinds: complex domain domain\nspace directions: none",
+            "complex",
+        ),
+        ("a.mhd", "2 1 3", "2e30 1 3", "past the limits"),
         ("a.mhd", "2 1 3", "2 nan 3", "not a finite number"),
         ("a.mhd", "2 1 3", "2,5 1 3", '"2,5"'),
         ("a.mhd", "7 5 3", "7 5", "DimSize"),

@@ -65,6 +65,59 @@ def test_ome_planes_come_from_the_files_that_hold_them(noise, values, refused):
     refused("z1.ome.tif", "No such file", named="z2.ome.tif")
 
 
+def test_ome_counts_every_directory_and_ignores_those_of_other_images(noise, values, refused):
+    def save(planes):
+        xml = f'<OME UUID="1"><Image><Pixels DimensionOrder="XYZCT" SizeZ="2">{planes}</Pixels></Image></OME>'
+        with tifffile.TiffWriter("a.ome.tif") as file:
+            file.write(noise()[0], description=xml, metadata=None)
+            file.write(noise()[0, :2], subfiletype=1, metadata=None)
+            file.write(noise("uint8", (9, 9)), metadata=None)
+            file.write(noise()[1], metadata=None)
+
+    save('<TiffData IFD="0"><UUID FileName="old name.tif">\n 1\n</UUID></TiffData><TiffData FirstZ="1" IFD="3"/>')
+    np.testing.assert_array_equal(values("a.ome.tif"), noise()[:2])
+    save('<TiffData IFD="0"/><TiffData FirstZ="1" IFD="2"/>')
+    refused("a.ome.tif", "page 3 has 9 x 9")
+    save('<TiffData IFD="0"/><TiffData FirstZ="1" IFD="0"><UUID>2</UUID></TiffData>')
+    refused("a.ome.tif", "no FileName")
+
+
+def test_one_ome_size_is_kept_without_the_others(noise, info):
+    tifffile.imwrite("a.ome.tif", noise(), **GRAY, metadata={"axes": "ZYX", "PhysicalSizeZ": 3})
+    assert info("a.ome.tif")["spacing"] == [1, 1, 3]
+
+
+def test_imagej_planes_follow_a_stated_order_and_a_curve_is_reported(noise, values, info):
+    data = noise(shape=(2, 3, 5, 7))
+    description = "ImageJ=1\nimages=6\nchannels=2\nslices=3\norder=zct\ncf=2\nc0=5"
+    tifffile.imwrite("a.tif", data, **GRAY, description=description, metadata=None)
+    np.testing.assert_array_equal(values("a.tif")[0], data)
+    assert "calibration curve" in info("a.tif")["stderr"]
+
+
+def test_a_transparency_mask_is_no_slice(noise, values):
+    with tifffile.TiffWriter("a.tif") as file:
+        for plane in noise("uint8"):
+            file.write(plane, metadata=None)
+            file.write(plane > 99, photometric="mask", subfiletype=4, metadata=None)
+    np.testing.assert_array_equal(values("a.tif"), noise("uint8"))
+
+
+def test_the_fill_order_is_applied_and_the_orientation_reported(noise, values, info):
+    pytest.importorskip("PIL.Image").fromarray(noise("uint8")[0]).save("a.tif", tiffinfo={266: 2, 274: 3})
+    assert not np.array_equal(tifffile.imread("a.tif"), noise("uint8")[0])
+    np.testing.assert_array_equal(values("a.tif"), tifffile.imread("a.tif"))
+    assert "Orientation" in info("a.tif")["stderr"]
+
+
+def test_a_stack_in_one_directory_needs_its_strips_in_order(noise, refused):
+    tifffile.imwrite("a.tif", noise(), imagej=True, truncate=True, rowsperstrip=1)
+    with tifffile.TiffFile("a.tif", mode="r+") as file:
+        offsets = file.pages[0].tags["StripOffsets"]
+        offsets.overwrite([offsets.value[i] for i in (0, 2, 1, 3, 4)])
+    refused("a.tif", "plane 2 is missing")
+
+
 @pytest.mark.parametrize("planar", ["contig", "separate"])
 def test_color_samples_are_channels(noise, values, planar):
     data = noise("uint8", (2, 3, 5, 7))
