@@ -28,6 +28,7 @@ option(TEXSPAN_INSTALL "Add the rules that install texspan" ${PROJECT_IS_TOP_LEV
 option(TEXSPAN_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TEXSPAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TEXSPAN_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TEXSPAN_FUZZ "Link tests/fuzz with libFuzzer" OFF)
 option(TEXSPAN_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
