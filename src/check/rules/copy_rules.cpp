@@ -119,6 +119,45 @@ verdict check_texel_sizes_agree(const copy_view& copy) {
                  {origin("source", *from), origin("destination", *to)});
 }
 
+verdict check_overlap(const copy_view& copy) {
+    constexpr const char* go_around = "Copy to a buffer of its own first, and from there to the destination.";
+    const auto meet = [](u64 a, u64 b, u64 length) { return std::max(a, b) - std::min(a, b) < length; };
+    const xyz& from = copy.from.position;
+    const xyz& to = copy.to.position;
+    if (!copy.from.is_array() && !copy.to.is_array()) {
+        // Correct programs copy a buffer onto itself.
+        const u64 source = copy.from.given.pointer;
+        const u64 destination = copy.to.given.pointer;
+        if (copy.given.is_memset || copy.given.dimensions != 1 || source == destination ||
+            !meet(source, destination, copy.extent.x)) {
+            return std::nullopt;
+        }
+        return error(rule::overlap,
+                     fmt::format("The copy takes {} bytes, and its source and destination start {} apart.",
+                                 copy.extent.x, std::max(source, destination) - std::min(source, destination)),
+                     go_around, copy.to.origins());
+    }
+    if (!copy.to.in_array || copy.from.in_array != copy.to.in_array || from == to) {
+        return std::nullopt;
+    }
+    const array_shape& shape = copy.to.in_array->shape;
+    if ((shape.layered || shape.cubemap) && shape.extent.y != 0 && from.z != to.z) {
+        return error(rule::overlap,
+                     fmt::format("The copy goes from layer {} to layer {} of one array. CUDA reports success, and does "
+                                 "not move texels from one of an array's layers to another.",
+                                 from.z, to.z),
+                     go_around, copy.to.origins());
+    }
+    if (!meet(from.x, to.x, copy.extent.x) || !meet(from.y, to.y, copy.extent.y) ||
+        !meet(from.z, to.z, copy.extent.z)) {
+        return std::nullopt;
+    }
+    return error(rule::overlap,
+                 fmt::format("The source and the destination are boxes of {} in one array, and overlap.",
+                             text(copy.given.extent)),
+                 go_around, copy.to.origins());
+}
+
 } // namespace
 
 verdict check_transfer(const state& known, const copy_view& copy, bool refused) {
@@ -145,7 +184,7 @@ verdict check_transfer(const state& known, const copy_view& copy, bool refused) 
         on_sides([&](const place& side) {
             return sized && !side.is_array() ? check_memory_side(copy, side, refused) : verdict{};
         }),
-        on_sides([&](const place& side) {
+        [&] { return check_overlap(copy); }, on_sides([&](const place& side) {
             return sized && !side.is_array() ? guess_at_memory_side(copy, side) : verdict{};
         }));
 }

@@ -19,6 +19,7 @@ enum class rule {
     host_overrun,
     device_overrun,
     array_overrun,
+    overlap,
     unwritten,
     format,
     limit,
@@ -40,11 +41,11 @@ enum class rule {
 
 /// In the order of `rule`. Users' scripts name these, so none may change.
 inline constexpr std::array<std::string_view, static_cast<std::size_t>(rule::failed_call) + 1> rule_names{
-    "pitch",        "slice_height",   "row_width",        "width_unit",     "texel_size",      "empty_copy",
-    "one_layer",    "direction",      "host_overrun",     "device_overrun", "array_overrun",   "unwritten",
-    "format",       "limit",          "alignment",        "descriptor",     "ignored_setting", "surface_flag",
-    "wrong_handle", "use_after_free", "destroyed_in_use", "leak",           "read_only",       "not_mapped",
-    "still_mapped", "gl_storage",     "gl_context",       "failed_call"};
+    "pitch",        "slice_height", "row_width",      "width_unit",       "texel_size",    "empty_copy",
+    "one_layer",    "direction",    "host_overrun",   "device_overrun",   "array_overrun", "overlap",
+    "unwritten",    "format",       "limit",          "alignment",        "descriptor",    "ignored_setting",
+    "surface_flag", "wrong_handle", "use_after_free", "destroyed_in_use", "leak",          "read_only",
+    "not_mapped",   "still_mapped", "gl_storage",     "gl_context",       "failed_call"};
 
 /// An error is certain, and a warning is a guess.
 enum class severity { warning, error };

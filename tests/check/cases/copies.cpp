@@ -267,3 +267,31 @@ CASE(copy_captured_before_its_source_is_written) {
     expect(host == ramp(35));
     ok(cudaFreeArray(array));
 }
+
+CASE(layer_to_layer_of_one_array) {
+    cudaArray_t array = filled_array({7, 5, 3}, cudaArrayLayered);
+    cudaArray_t other = filled_array({7, 5, 3}, cudaArrayLayered);
+    auto copy = copy_of({}, array, {7, 5, 1});
+    copy.srcArray = faulty ? array : other;
+    copy.dstPos.z = 2;
+    copy.kind = across;
+    ok(cudaMemcpy3D(&copy)); // error: overlap
+    ok(cudaFreeArray(array));
+    ok(cudaFreeArray(other));
+}
+
+CASE(slices_shifted_in_place) {
+    cudaArray_t array = filled_array({7, 5, 5});
+    auto copy = copy_of({}, array, {7, 5, 2});
+    copy.srcArray = array;
+    copy.dstPos.z = faulty ? 1 : 2;
+    copy.kind = across;
+    ok(cudaMemcpy3D(&copy)); // error: overlap
+    ok(cudaFreeArray(array));
+}
+
+CASE(bytes_shifted_in_place) {
+    auto* memory = static_cast<char*>(zeroed_memory(140));
+    ok(cudaMemcpy(memory, memory + (faulty ? 69 : 70), 70, across)); // error: overlap
+    ok(cudaMemcpy(memory, memory, 140, across));
+}
