@@ -201,6 +201,9 @@ TEST_P(copy, explain_names_the_route_and_both_sides) {
 }
 
 TEST_P(copy, of_over_two_to_the_32_texels_is_right) {
+#if defined(__SANITIZE_THREAD__)
+    GTEST_SKIP() << "ThreadSanitizer would take five times the memory";
+#endif
     constexpr ts::extent3 extent{2051, 2047, 1025};
     static_assert(extent.count() > std::int64_t{1} << 32);
     if (ts::device::cpu().free_memory().count() < 3 * extent.count() ||

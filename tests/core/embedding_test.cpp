@@ -97,6 +97,9 @@ TEST_F(embedding, staging_is_not_held_while_waiting_for_a_users_stream) {
 
 TEST_F(embedding, staging_and_threads_start_on_first_use_stay_bounded_and_are_released) {
     ts::array3d<float> array{gpu, large};
+#if defined(__SANITIZE_THREAD__)
+    std::jthread{[] {}}.join(); // the sanitizer starts a thread of its own beside the first
+#endif
     const std::ptrdiff_t before = running_threads();
     EXPECT_EQ(ts::staging_in_use().count(), 0);
     ts::copy(values, array);

@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 namespace vol = ts::volume;
 
-constexpr ts::extent3 sides{67, 45, 23};
+constexpr ts::extent3 sides{251, 21, 15};
 
 class a_failed_call : public on_each_device {
 protected:
@@ -77,7 +77,10 @@ protected:
     template <class Job>
     void at_each_call_in_bricks(const Job& job) {
         const auto capped = [&](ts::bytes cap) { return job(vol::work_options{.devices = {dev}, .memory = cap}); };
-        const ts::bytes cap = least_cap(capped);
+        ts::bytes cap = least_cap(capped);
+        while (capped(cap).second > 16) {
+            cap = ts::bytes{cap.count() * 9 / 8};
+        }
         EXPECT_GT(capped(cap).second, 1);
         at_each_call([&] { return capped(cap).first; });
     }
@@ -136,7 +139,7 @@ TEST_P(a_failed_call, spoils_no_cubic_resampling_through_a_texture) {
 }
 
 TEST_P(a_failed_call, spoils_no_sampling) {
-    const std::vector<vol::vector3> points{{1, 2, 3}, {35.5, 27, 21}};
+    const std::vector<vol::vector3> points{{1, 2, 3}, {235.5, 17, 11}};
     at_each_call([&] { return vol::sample(*input, points, {.filter = ts::filter::cubic}, {.devices = {dev}}); });
 }
 

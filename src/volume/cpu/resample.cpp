@@ -7,12 +7,14 @@
 
 // Vectors repeat the portable code's bits only where multiply and add are fused, and that code covers the rest.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
+#define TEXSPAN_FUSED_VECTORS (HWY_NATIVE_FMA && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "volume/cpu/resample.cpp"
 #include <hwy/foreach_target.h>
 
 #include <hwy/highway.h>
 
+#include "volume/cpu/interior-inl.hpp"
 #include "volume/cpu/rows-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -71,41 +73,71 @@ template <class Filter>
 void resample_box(const Filter& filter, const any_mapping& mapping, index3 origin, const any_view& to) {
     using value_type = typename Filter::value_type;
     const view<value_type> out = output_of<Filter>(to);
+    const bool dense = out.strides().x == bytes{sizeof(value_type)};
     const auto* steps = std::get_if<lattice>(&mapping);
     const run_offsets offsets{steps};
     row_positions row{};
-    value_type values[row_positions::most];
-    for (index3 i; i.z < out.extent().depth; ++i.z) {
-        for (i.y = 0; i.y < out.extent().height; ++i.y) {
-            for (i.x = 0; i.x < out.extent().width; i.x += row.count) {
-                row.count = static_cast<int>(std::min<std::int64_t>(row_positions::most, out.extent().width - i.x));
-                if (steps != nullptr) {
-                    locate(*steps, offsets, origin + i, row);
-                    prefetch(filter, steps->step[2], row, i.y);
-                } else {
-                    locate(std::get<chain>(mapping), filter.input, origin + i, row);
-                }
-                // Filters write whole vectors, so only a whole run can go straight to its place.
-                const bool direct = row.count == row_positions::most && out.strides().x == bytes{sizeof(value_type)};
-                if (direct && i.y + 2 < out.extent().height) {
-                    for (int x = 0; x < row.count; x += 16) {
+
+    const auto filter_run = [&](index3 i, int count) HWY_ATTR {
+        row.count = count;
+        if (steps != nullptr) {
+            locate(*steps, offsets, origin + i, row);
+            prefetch(filter, steps->step[2], row, i.y);
+        } else {
+            locate(std::get<chain>(mapping), filter.input, origin + i, row);
+        }
+        // Filters write whole vectors, so only a run of those can go straight to its place.
+        const bool direct = dense && count % 16 == 0;
+        value_type values[row_positions::most];
+        if (row.lost == 0) {
+            filter_row(filter, row, direct ? &out[i] : values);
+        } else {
+            filter_one_by_one(filter, row, direct ? &out[i] : values);
+        }
+        for (int x = 0; x < count && !direct; ++x) {
+            out[{i.x + x, i.y, i.z}] = values[x];
+        }
+    };
+    const auto for_each_run = [&](const auto& work) HWY_ATTR {
+        for (index3 i; i.z < out.extent().depth; ++i.z) {
+            for (i.y = 0; i.y < out.extent().height; ++i.y) {
+                for (i.x = 0; i.x < out.extent().width; i.x += row_positions::most) {
+                    const auto count =
+                        static_cast<int>(std::min<std::int64_t>(row_positions::most, out.extent().width - i.x));
+                    for (int x = 0; x < count && i.y + 2 < out.extent().height; x += 16) {
                         __builtin_prefetch(&out[{i.x + x, i.y + 2, i.z}], 1);
                     }
-                }
-                if (row.lost == 0) {
-                    filter_row(filter, row, direct ? &out[i] : values);
-                } else {
-                    filter_one_by_one(filter, row, direct ? &out[i] : values);
-                }
-                if (direct) {
-                    continue;
-                }
-                for (int x = 0; x < row.count; ++x) {
-                    out[{i.x + x, i.y, i.z}] = values[x];
+                    work(i, count);
                 }
             }
         }
+    };
+
+#if TEXSPAN_FUSED_VECTORS
+    if constexpr (std::is_same_v<Filter, linear_filter>) {
+        if (steps != nullptr && dense) {
+            static_assert(interior_runs::longest >= row_positions::most);
+            const interior_runs runs{filter, *steps};
+            for_each_run([&](index3 i, int count) HWY_ATTR {
+                const position first = steps->at(origin + i);
+                const auto [begin, end] = runs.part_of(first, count);
+                if (begin == end || !runs.blend(first.moved(steps->step[0], begin), end - begin, static_cast<int>(i.y),
+                                                &out[i + index3{begin}])) {
+                    filter_run(i, count);
+                    return;
+                }
+                if (begin > 0) {
+                    filter_run(i, begin);
+                }
+                if (end < count) {
+                    filter_run(i + index3{end}, count - end);
+                }
+            });
+            return;
+        }
     }
+#endif
+    for_each_run(filter_run);
 }
 
 void resample_tile(const any_filter& filter, const any_mapping& mapping, index3 origin, const any_view& to) {

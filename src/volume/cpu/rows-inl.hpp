@@ -54,7 +54,7 @@ void filter_row(const Filter& filter, const row_positions& row, typename Filter:
     filter_one_by_one(filter, row, values);
 }
 
-#if HWY_NATIVE_FMA && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+#if TEXSPAN_FUSED_VECTORS
 
 /// cell_of for a whole row. Entries past the row's count mean nothing.
 struct row_cells {

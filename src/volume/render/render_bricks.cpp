@@ -92,8 +92,8 @@ struct memory_budget {
     [[noreturn]] void refuse(const brick_grid& smallest) const {
         const auto need = [&](const brick_grid& cut) { return std::max(host_need(cut), device_need(cut)); };
         const std::int64_t least = std::min(need(smallest), need({smallest.volume}));
-        fail("render: this volume and picture need at least {}K of memory, and there is {}.{}", divide_up(least, 1024),
-             text(bytes{std::min(host_room, device_room)}),
+        fail("render: {} of memory is too little for this volume and picture: the least that would do is {}K.{}",
+             text(bytes{std::min(host_room, device_room)}), divide_up(least, 1024),
              holds_whole ? " The file cannot be read by region, so it is held whole: to draw it in bricks, convert it "
                            "to uncompressed NIfTI, NRRD, MetaImage, MRC or .npy."
                          : "");

@@ -56,7 +56,7 @@ def test_a_cap_too_small_is_refused_with_the_least_that_does(texspan, device, tm
     command = ("render", tmp_path / name, tmp_path / "out.png", "--size", 64, "--device", device, "--memory")
     refusal = texspan(*command, "20K", status=1).stderr
     assert ("convert it to" in refusal) == name.endswith(".gz")
-    least = int(re.search(r"at least (\d+)K", refusal)[1])
+    least = int(re.search(r"would do is (\d+)K", refusal)[1])
     texspan(*command, f"{least - 1}K", status=1)
     texspan(*command, f"{least}K")
 
