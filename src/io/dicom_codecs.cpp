@@ -46,7 +46,12 @@ void decode_any_jpeg(std::string_view stream, dicom_frame& frame) {
 }
 
 void decode_jpeg_ls(std::string_view stream, dicom_frame& frame) try {
-    charls::jpegls_decoder decoder{stream.data(), stream.size()};
+    // CharLS 2.4 reads billions of zeros past the end of a stream that no marker closes.
+    const std::size_t end = stream.rfind("\xff\xd9");
+    if (end == std::string_view::npos) {
+        fail_corrupt_frame("they are truncated");
+    }
+    charls::jpegls_decoder decoder{stream.data(), end + 2};
     const charls::frame_info found = decoder.frame_info();
     frame.check(found.width, found.height, found.component_count, found.bits_per_sample);
     const bool planar = decoder.interleave_mode() == charls::interleave_mode::none;

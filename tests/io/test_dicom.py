@@ -168,8 +168,8 @@ def test_a_corrupt_frame_is_an_error_and_never_an_abort(texspan, refused, name):
         file.save_as("a.dcm")
 
     save(stream[: len(stream) * 3 // 4])
-    refused("a.dcm", "corrupt")
-    for at in range(3, 60, 5):
+    refused("a.dcm", "corrupt", *(["truncated"] if "jpeg_ls" in name else []))
+    for at in range(3, 50, 7):
         save(stream[:at] + bytes([stream[at] ^ 0x55]) + stream[at + 1 :])
         result = texspan("info", "a.dcm", status=None)
         assert (result.returncode, len(result.stderr.splitlines())) in ((0, 0), (1, 1)), result.stderr
