@@ -60,7 +60,7 @@ CLI::Option* add_sides(CLI::App& command, const char* flag, const char* help, co
     return command.add_option_function<std::vector<Number>>(flag, read, help)
         ->delimiter(',')
         ->allow_extra_args(false)
-        ->type_name("X,Y,Z");
+        ->option_text("X,Y,Z");
 }
 
 } // namespace

@@ -65,7 +65,7 @@ CLI::Option* add_numbers(CLI::App& command, const std::string& flag, const std::
     return command.add_option_function<std::vector<double>>(flag, read, help)
         ->delimiter(',')
         ->allow_extra_args(false)
-        ->type_name(form);
+        ->option_text(form);
 }
 
 template <class Number>
