@@ -81,6 +81,29 @@ TEST(resampler, every_instruction_set_gives_the_same_bits) {
     }
 }
 
+TEST(resampler, runs_inside_the_volume_have_the_portable_codes_bits_under_any_affine_map) {
+    constexpr extent3 size{151, 13, 11};
+    host_volume<float> input = noise(size);
+    input.view()[{70, 6, 5}] = INFINITY;
+    std::mt19937 random{5};
+    std::uniform_real_distribution<double> any{-1, 1};
+    for (int round = 0; round < 40; ++round) {
+        affine map;
+        for (int a = 0; a < 3; ++a) {
+            // Rows that stay in the volume for long, forward and backward, some of them on whole voxels.
+            const double along_x = any(random) * (a == 0 ? 2 : 0.1);
+            const double step = round % 4 == 0 ? std::round(along_x) : along_x;
+            map.rows[a] = {step, round % 4 == 0 ? 1 : any(random), 0, static_cast<double>(size[a] - 1) / 2 - 70 * step};
+        }
+        const interpolation how{.address = static_cast<address_mode>(round % 5), .fill = 3};
+        const auto fast = resampled(device::cpu(), input.view(), map, {141, 7, 1}, how);
+        hwy::SetSupportedTargetsForTest(hwy::SupportedAndGeneratedTargets().back());
+        const auto portable = resampled(device::cpu(), input.view(), map, {141, 7, 1}, how);
+        hwy::SetSupportedTargetsForTest(0);
+        EXPECT_TRUE(same_bits(fast.view(), portable.view())) << "round " << round;
+    }
+}
+
 TEST_P(resampling, hardware_weights_stay_near_exact_ones) {
     const host_volume<float> input = noise({21, 13, 9});
     for (interpolation how : every_interpolation()) {
