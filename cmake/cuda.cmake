@@ -14,7 +14,12 @@ if(TEXSPAN_CUDA)
         set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "GPU architectures to compile for")
     endif()
     enable_language(CUDA)
-    find_package(CUDAToolkit 12.0 REQUIRED)
+    find_package(CUDAToolkit REQUIRED)
+    if(CUDAToolkit_VERSION VERSION_LESS 12.1)
+        # config.hpp says what is wrong with 12.0.
+        message(FATAL_ERROR "texspan needs CUDA 12.1 or later, and ${CMAKE_CUDA_COMPILER} is ${CUDAToolkit_VERSION}.\n"
+            "Name a later nvcc in CUDACXX and configure afresh, or build for the CPU with -DTEXSPAN_CUDA=OFF.")
+    endif()
     if(CMAKE_CUDA_RUNTIME_LIBRARY STREQUAL "Shared")
         set(texspan_cuda_runtime CUDA::cudart)
     else()

@@ -11,3 +11,8 @@
 #else
 #define TEXSPAN_HOST_DEVICE
 #endif
+
+// nvcc 12.0 compiles {.scale = 2, .pad = 1} as {.scale = 2}, and says nothing.
+#if defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1201
+#error "texspan needs nvcc 12.1 or later: 12.0 drops members from designated initializers."
+#endif

@@ -120,5 +120,5 @@ if [[ $(texspan --help) == *"  view "* ]]; then
     ends_with 1 view absent.raw "${raw[@]}" --xform sform --device cpu
 fi
 if [[ $(texspan --help) == *"  check "* ]]; then
-    ends_with 1 check --json findings.json --disable overlap,pitch,slice_height,row_width,width_unit,texel_size,empty_copy,one_layer,direction,host_overrun,device_overrun,array_overrun,unwritten,format,limit,alignment,descriptor,ignored_setting,surface_flag,wrong_handle,use_after_free,destroyed_in_use,leak,read_only,not_mapped,still_mapped,gl_storage,gl_context,failed_call -- false
+    ends_with 1 check --json findings.json --disable overlap,pitch,slice_height,row_width,width_unit,texel_size,empty_copy,one_layer,direction,host_overrun,device_overrun,array_overrun,overlap,unwritten,format,limit,alignment,descriptor,ignored_setting,surface_flag,wrong_handle,use_after_free,destroyed_in_use,leak,read_only,not_mapped,still_mapped,gl_storage,gl_context,failed_call -- false
 fi
