@@ -1,9 +1,18 @@
 include(CheckLanguage)
 
+# config.hpp says what is wrong with 12.0.
+set(oldest_cuda 12.1)
+
 if(NOT DEFINED TEXSPAN_CUDA)
     check_language(CUDA)
     if(CMAKE_CUDA_COMPILER)
-        set(texspan_has_nvcc ON)
+        execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE about_nvcc)
+        if(about_nvcc MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS oldest_cuda)
+            message(WARNING "texspan is built for the CPU alone: it needs CUDA ${oldest_cuda} or later, and "
+                "${CMAKE_CUDA_COMPILER} is ${CMAKE_MATCH_1}. Name a later nvcc in CUDACXX, and configure afresh.")
+        else()
+            set(texspan_has_nvcc ON)
+        endif()
     endif()
 endif()
 option(TEXSPAN_CUDA "Build the CUDA back end (default: when nvcc is found)" ${texspan_has_nvcc})
@@ -15,9 +24,8 @@ if(TEXSPAN_CUDA)
     endif()
     enable_language(CUDA)
     find_package(CUDAToolkit REQUIRED)
-    if(CUDAToolkit_VERSION VERSION_LESS 12.1)
-        # config.hpp says what is wrong with 12.0.
-        message(FATAL_ERROR "texspan needs CUDA 12.1 or later, and ${CMAKE_CUDA_COMPILER} is ${CUDAToolkit_VERSION}.\n"
+    if(CUDAToolkit_VERSION VERSION_LESS oldest_cuda)
+        message(FATAL_ERROR "texspan needs CUDA ${oldest_cuda} or later, and ${CMAKE_CUDA_COMPILER} is ${CUDAToolkit_VERSION}.\n"
             "Name a later nvcc in CUDACXX and configure afresh, or build for the CPU with -DTEXSPAN_CUDA=OFF.")
     endif()
     if(CMAKE_CUDA_RUNTIME_LIBRARY STREQUAL "Shared")

@@ -8,7 +8,7 @@ packages=(
     g++ cmake ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev libhwy-dev
     libnifti2-dev libnifti-dev libteem-dev libtiff-dev libpng-dev zlib1g-dev libbz2-dev libisal-dev libpugixml-dev
     libmatio-dev libgdcm-dev libcharls-dev libopenjp2-7-dev
-    libepoxy-dev libegl-dev libglfw3-dev libimgui-dev libstb-dev libdw-dev
+    libepoxy-dev libegl-dev libopengl-dev libglfw3-dev libimgui-dev libstb-dev libdw-dev
     libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev libdlpack-dev mricron-data
 )
 case $1 in
@@ -16,7 +16,7 @@ docs) packages=(doxygen python3) ;;
 package) packages+=(dpkg-dev) ;;
 test)
     packages+=(python3-venv git clang doxygen dpkg-dev xvfb xauth xdotool)
-    packages+=(libgl-dev libopengl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libgl1 libopengl0)
+    packages+=(libgl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libgl1 libopengl0)
     ;;
 esac
 

@@ -1,6 +1,7 @@
 """Fixtures of the tests that drive built programs."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -13,6 +14,12 @@ SKIPPED_EXIT_STATUS = 77
 @pytest.fixture(scope="session")
 def build():
     return Path(os.environ.get("TEXSPAN_BUILD", Path(__file__).parent.parent / "build"))
+
+
+@pytest.fixture(scope="session")
+def settings(build):
+    """The build's CMake cache."""
+    return dict(re.findall(r"^(\w+):\w+=(.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE))
 
 
 @pytest.fixture(scope="session")

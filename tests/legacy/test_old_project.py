@@ -11,14 +11,14 @@ SOURCES = Path(__file__).parent / "old_project"
 
 
 @pytest.fixture(scope="module")
-def project(build, tmp_path_factory):
+def project(build, request, tmp_path_factory):
     """The folder of the built programs. TEXSPAN_OLD_PROJECT names one that was built on another machine."""
     if "TEXSPAN_OLD_PROJECT" in os.environ:
         return Path(os.environ["TEXSPAN_OLD_PROJECT"])
     folder = tmp_path_factory.mktemp("old_project")
     subprocess.run(["cmake", "--install", build, "--component=legacy", f"--prefix={folder}/installed"], check=True)
     (folder / "installed").rename(folder / "moved")
-    runtime = re.search(r"CUDA_cudart_static_LIBRARY:FILEPATH=(.*)", (build / "CMakeCache.txt").read_text())[1]
+    runtime = request.getfixturevalue("settings")["CUDA_cudart_static_LIBRARY"]
     settings = [f"SOURCES={SOURCES}", f"NVCC={folder}/moved/bin/texspan-nvcc", f"CUDA_PATH={Path(runtime).parents[1]}"]
     subprocess.run(["make", "-C", folder, "-f", SOURCES / "Makefile", *settings], check=True)
     return folder

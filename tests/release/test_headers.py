@@ -15,12 +15,15 @@ FLAGS = {"g++": STRICT, "clang++": STRICT, "nvcc": ["--x=cu", "--ptx", "--extend
 
 
 @pytest.fixture(params=FLAGS)
-def compile_files(request, tmp_path):
-    if not shutil.which(request.param):
+def compile_files(request, settings, tmp_path):
+    compiler = shutil.which(request.param)
+    if request.param == "nvcc":
+        compiler = settings["TEXSPAN_CUDA"] == "ON" and settings["CMAKE_CUDA_COMPILER"]
+    if not compiler:
         pytest.skip(f"needs {request.param}")
 
     def run(*arguments):
-        command = [request.param, "-std=c++20", f"-I{INCLUDE}", *FLAGS[request.param], *arguments]
+        command = [compiler, "-std=c++20", f"-I{INCLUDE}", *FLAGS[request.param], *arguments]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
 
@@ -33,12 +36,12 @@ def test_each_header_compiles_alone(compile_files, tmp_path):
     compile_files(*tmp_path.glob("*.cpp"))
 
 
-def test_all_compile_beside_cudas_headers_and_using_namespace_std(compile_files, tmp_path):
+def test_all_compile_beside_cudas_headers_and_using_namespace_std(compile_files, settings, tmp_path):
     others = ["algorithm", "cmath", "complex", "ranges", "span", "valarray", "strings.h"]
     toolkit = []
-    if nvcc := shutil.which("nvcc"):
+    if settings["TEXSPAN_CUDA"] == "ON":
         others += ["cuda.h", "cuda_runtime.h", "cuda_fp16.h"]
-        toolkit = ["-isystem", Path(nvcc).resolve().parents[1] / "include"]
+        toolkit = ["-isystem", Path(settings["CMAKE_CUDA_COMPILER"]).resolve().parents[1] / "include"]
     theirs = "".join(f"#include <{header}>\n" for header in others) + "using namespace std;\n"
     ours = "".join(f"#include <{header}>\n" for header in HEADERS)
     uses = f'#include "{ROOT}/tests/compatibility/1.0/sampling.cpp"\n'

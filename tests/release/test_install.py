@@ -22,11 +22,6 @@ def run(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def settings(build):
-    return dict(re.findall(r"^(\w+):\w+=(.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE))
-
-
-@pytest.fixture(scope="module")
 def prefix(build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     run("cmake", "--install", build, f"--prefix={folder}/first")
