@@ -72,7 +72,7 @@ void read_imagej(const tiff_pages& pages, const read_options& options, stack& pl
         about.grid.extent.depth = std::max(count("images"), pages.count());
     }
     // An RGB stack's "channels" may be just its samples.
-    if (planes.groups == pages.shape.pixel.channels && planes.plane_count() == count("images") * planes.groups) {
+    if (planes.groups == pages.shape.pixel.channels && planes.plane_count() / planes.groups == count("images")) {
         planes.groups = 1;
     }
     about.frame_seconds = number("finterval", "0") * time_unit(word("tunit", "s"));

@@ -95,6 +95,12 @@ def test_imagej_planes_follow_a_stated_order_and_a_curve_is_reported(noise, valu
     assert "calibration curve" in info("a.tif")["stderr"]
 
 
+def test_an_absurd_imagej_count_of_images_overflows_nothing(noise, refused):
+    description = f"ImageJ=1\nimages={2**62}\nchannels=3"
+    tifffile.imwrite("a.tif", noise("uint8", (5, 7, 3)), photometric="rgb", description=description, metadata=None)
+    refused("a.tif", "plane 2 is missing")
+
+
 def test_a_transparency_mask_is_no_slice(noise, values):
     with tifffile.TiffWriter("a.tif") as file:
         for plane in noise("uint8"):
