@@ -22,7 +22,7 @@ inline constexpr volume::camera sagittal{.from = {-1, 0, 0}};
 
 /// R, L, A, P, S or I: the nearest to a direction in RAS.
 inline char anatomical_letter(const volume::vector3& direction) {
-    const int axis = std::ranges::max({0, 1, 2}, {}, [&](int a) { return std::abs(direction[a]); });
+    const int axis = std::ranges::max(std::array{0, 1, 2}, {}, [&](int a) { return std::abs(direction[a]); });
     return (direction[axis] > 0 ? "RAS" : "LPI")[axis];
 }
 

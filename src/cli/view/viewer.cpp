@@ -215,7 +215,7 @@ void viewer::show_slice(int number, const volume::camera& side, ImVec2 corner, e
     const extent3 slices = about_.grid.extent;
     const volume::affine across = side.facing_slice(about_).picture_to_voxel(about_, size);
     // The axis that does not change across the picture.
-    const int axis = std::ranges::max({0, 1, 2}, {}, [&](int a) {
+    const int axis = std::ranges::max(std::array{0, 1, 2}, {}, [&](int a) {
         return std::abs(across.rows[a][2]) / std::hypot(across.rows[a][0], across.rows[a][1], across.rows[a][2]);
     });
     volume::scene scene = slices_;

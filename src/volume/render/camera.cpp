@@ -94,7 +94,7 @@ camera camera::turned(double azimuth, double elevation) const {
 camera camera::facing_slice(const description& about, std::optional<std::int64_t> number) const {
     const affine to_voxel = world_to_voxel(about);
     const auto facing = [&](int axis) { return std::abs(dot(unit(row_of(to_voxel, axis)), unit(from))); };
-    return facing_axis(*this, about, std::ranges::max({2, 1, 0}, {}, facing), number);
+    return facing_axis(*this, about, std::ranges::max(std::array{2, 1, 0}, {}, facing), number);
 }
 
 affine camera::picture_to_voxel(const description& about, extent3 picture) const {
@@ -141,7 +141,7 @@ affine camera::picture_to_voxel(const description& about, extent3 picture) const
 scene default_scene(const description& about, std::optional<render_mode> mode) {
     const extent3 size = about.grid.extent;
     // Slices are stacked along z, unless another axis is far shorter.
-    const int thinnest = std::ranges::min({2, 1, 0}, {}, [&](int a) { return size[a] * (a == 2 ? 1 : 2); });
+    const int thinnest = std::ranges::min(std::array{2, 1, 0}, {}, [&](int a) { return size[a] * (a == 2 ? 1 : 2); });
     const bool thin = size[thinnest] < least_depth_of_a_solid;
 
     scene result{.mode = mode.value_or(thin ? render_mode::slice : render_mode::shaded)};

@@ -112,7 +112,7 @@ brick_grid cut_into_bricks(extent3 volume, const memory_budget& budget, std::int
         const auto length = [&](int a) {
             return cut.brick[a] <= least_brick_side ? 0 : cut.brick[a] * (a == 0 ? 1 : 4);
         };
-        const int longest = std::ranges::max({2, 1, 0}, {}, length);
+        const int longest = std::ranges::max(std::array{2, 1, 0}, {}, length);
         if (length(longest) == 0) {
             budget.refuse(cut);
         }
