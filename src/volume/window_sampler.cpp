@@ -193,7 +193,6 @@ void window_sampler::make_texture(extent3 window) {
         return;
     }
     texture_.reset();
-    array_.reset();
     array_.emplace(device_, window);
     const bool bordered = how_.address == address_mode::border && how_.filter == filter_mode::linear;
     texture_.emplace(*array_, texture3d<float>::options{.filter = filter::linear,
