@@ -47,10 +47,10 @@ def test_all_compile_beside_cudas_headers_and_using_namespace_std(compile_files,
     uses = f'#include "{ROOT}/tests/compatibility/1.0/sampling.cpp"\n'
     unqualified = """
         using namespace texspan;
-        void unqualified(vector<float>& a, array3d<float>& b) {
+        string unqualified(vector<float>& a, array3d<float>& b) {
             copy(a, b), copy(a.begin(), a.end(), a.begin());
             fill(b, 1), fill(a.begin(), a.end(), 1);
-            to_string(scalar::uint8), to_string(1);
+            return to_string(scalar::uint8) + to_string(1);
         }
     """
     (tmp_path / "after.cpp").write_text(theirs + ours + uses + unqualified)
