@@ -175,6 +175,15 @@ def test_a_corrupt_frame_is_an_error_and_never_an_abort(texspan, refused, name):
         assert (result.returncode, len(result.stderr.splitlines())) in ((0, 0), (1, 1)), result.stderr
 
 
+@pytest.mark.parametrize("name", ["MR_small_jpeg_ls_lossless.dcm", "MR_small_jp2klossless.dcm"])
+def test_frames_may_each_span_several_fragments(values, name):
+    file = pydicom.dcmread(SAMPLES / name)
+    file.PixelData = pydicom.encaps.encapsulate([*pydicom.encaps.generate_frames(file.PixelData)] * 2, 3)
+    file.NumberOfFrames = 2
+    file.save_as("a.dcm")
+    np.testing.assert_array_equal(values("a.dcm"), [pydicom.dcmread(SAMPLES / "MR_small.dcm").pixel_array] * 2)
+
+
 def test_a_short_run_length_segment_does_not_borrow_from_the_next(refused):
     file = image(np.zeros((2, 4), "uint16"))
     file.file_meta.TransferSyntaxUID = uid.RLELossless
