@@ -107,7 +107,6 @@ def mpirun(texspan, build, tmp_path):
     environment = os.environ | {
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        "OMPI_MCA_rmaps_base_oversubscribe": "1",
         # All ranks are on this machine, and looking for a network takes seconds.
         "OMPI_MCA_pml": "ob1",
         "OMPI_MCA_btl": "self,vader",
@@ -116,7 +115,16 @@ def mpirun(texspan, build, tmp_path):
     }
 
     def start(ranks, *arguments):
-        command = ["mpirun", "-n", str(ranks), build / "bin" / "texspan", "resample", *arguments, "--mpi"]
+        command = [
+            "mpirun",
+            "--oversubscribe",
+            "-n",
+            str(ranks),
+            build / "bin" / "texspan",
+            "resample",
+            *arguments,
+            "--mpi",
+        ]
         return subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True)
 
     return start
