@@ -143,7 +143,7 @@ void read_geometry(const any_header& header, const path& file, const read_option
     about.placement = has_sform || has_qform ? placement::world : placement::spacing;
     about.space_code = std::max(use_sform ? header.sform_code : header.qform_code, 0);
     about.grid.to_world = use_sform ? sform_of(header) : has_qform ? qform_of(header) : scaling(stated_spacing(header));
-    check_description(about);
+    payload_size(about);
     // A quaternion near a half turn loses half the digits of its floats.
     const double slack = 1e-3 * static_cast<double>(about.grid.extent.width + about.grid.extent.height);
     if (has_sform && has_qform && options.xform == xform::automatic &&

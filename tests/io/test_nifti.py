@@ -91,6 +91,11 @@ def test_lengths_become_millimeters_and_are_written_in_their_own_unit(
     np.testing.assert_allclose(nibabel.load("b.nii").affine, oblique, atol=1e-6)
 
 
+def test_the_limits_of_geometry_count_in_millimeters_whatever_the_unit(noise, info):
+    save("a.nii", noise(), np.diag([2.0**56, 1, 1, 1]), xyzt_units=3)
+    assert info("a.nii")["affine"][0, 0] == pytest.approx(2**56 / 1000)
+
+
 def test_vectors_and_frames_pass_through_gzip(noise, oblique, texspan):
     data = noise("float32", (3, 2, 9, 40, 50))
     save("a.nii.gz", data, oblique)
