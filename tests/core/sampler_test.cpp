@@ -252,6 +252,10 @@ TEST_P(surface, traps_outside_by_default) {
         EXPECT_REFUSED("texel .5, 0, 0. is outside 5 x 3 x 1", write_past_the_end(dev));
         return;
     }
+    if (std::getenv("TEXSPAN_TEST_GPU_FAULT") == nullptr) {
+        GTEST_SKIP()
+            << "a GPU fault can break OpenGL interop for later processes: set TEXSPAN_TEST_GPU_FAULT, and run it last";
+    }
     // The fault ends the context, so it gets a process of its own.
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     EXPECT_EXIT(std::_Exit(message_of<ts::device_error>([&] { write_past_the_end(dev); }).empty() ? 1 : 0),
