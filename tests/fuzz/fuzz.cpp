@@ -16,9 +16,9 @@ texspan::fuzz::target target = nullptr;
 
 #ifdef TEXSPAN_WITH_LIBFUZZER
 
-// Teem does not free one small list when its last check refuses a header.
+// On refusing a header, Teem can lose one small list, or the copy of a surplus unit. Neither is within our reach.
 extern "C" const char* __lsan_default_suppressions() {
-    return "leak:airArrayNew\n";
+    return "leak:airArrayNew\nleak:airStrdup\n";
 }
 
 extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
