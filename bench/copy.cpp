@@ -2,7 +2,7 @@
 // A side is pageable, pinned, device or array. The baseline is memcpy3d, on the same two sides; pinned, one
 // cudaMemcpy of as many bytes over the link in the same direction; or linear, one within the device.
 
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "measure.hpp"
 
 #include <iostream>

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp core/*.cpp cpu/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp core/*.cpp core/*/*.cpp cpu/*.cpp)
 add_library(texspan STATIC ${sources})
 texspan_part(texspan texspan)
 texspan_defaults(texspan)

@@ -1,7 +1,7 @@
 #include "cli/device_option.hpp"
 
 #include "cli/subcommand.hpp"
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "cli/input.hpp"
 
-#include "io/disk.hpp"
+#include "io/bytes/disk.hpp"
 
 #include "cli/progress.hpp"
 

@@ -6,8 +6,8 @@
 
 #include "cli/input.hpp"
 #include "cli/progress.hpp"
-#include "io/flat_output.hpp"
-#include "volume/usable_memory.hpp"
+#include "io/flat/output.hpp"
+#include "volume/bricks/usable_memory.hpp"
 
 #include <mpi.h>
 

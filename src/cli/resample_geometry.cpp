@@ -2,7 +2,7 @@
 
 #include "cli/input.hpp"
 #include "core/text.hpp"
-#include "volume/usable_memory.hpp"
+#include "volume/bricks/usable_memory.hpp"
 
 #include <texspan/io/transforms.hpp>
 

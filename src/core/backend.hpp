@@ -2,7 +2,7 @@
 
 // The seam: all that the core asks of a back end.
 
-#include "core/transfer.hpp"
+#include "core/copy/transfer.hpp"
 
 #include <texspan/buffer.hpp>
 #include <texspan/texture.hpp>

@@ -1,8 +1,8 @@
 #include "cpu/backend.hpp"
 
-#include "core/parallel.hpp"
-#include "core/reduction.hpp"
 #include "core/text.hpp"
+#include "core/texture/reduction.hpp"
+#include "core/threads/parallel.hpp"
 #include "cpu/texture_unit.hpp"
 
 #include <texspan/for_each.hpp>

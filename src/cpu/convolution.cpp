@@ -1,6 +1,6 @@
-#include "core/convolution.hpp"
+#include "core/texture/convolution.hpp"
 
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "cpu/backend.hpp"
 
 #include <algorithm>

@@ -2,8 +2,8 @@
 
 // The texture unit's weighted sum of one channel. It takes four texels of a plane at a time.
 
-#include "core/channel_conversion.hpp"
-#include "core/texel_value.hpp"
+#include "core/copy/channel_conversion.hpp"
+#include "core/copy/texel_value.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 #include "cuda/arrays.hpp"
 
-#include "core/array.hpp"
-#include "core/channel_conversion.hpp"
+#include "core/copy/channel_conversion.hpp"
 #include "core/text.hpp"
+#include "core/texture/array.hpp"
 #include "cuda/backend.hpp"
 
 #include <mutex>

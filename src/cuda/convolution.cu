@@ -1,4 +1,4 @@
-#include "core/convolution.hpp"
+#include "core/texture/convolution.hpp"
 #include "cuda/kernels.hpp"
 
 namespace texspan::cuda {

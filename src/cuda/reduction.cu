@@ -1,4 +1,4 @@
-#include "core/reduction.hpp"
+#include "core/texture/reduction.hpp"
 #include "cuda/kernels.hpp"
 
 namespace texspan::cuda {

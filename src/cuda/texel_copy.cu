@@ -1,6 +1,6 @@
 // Copies and conversions with a thread for each texel, for any strides.
 
-#include "core/channel_conversion.hpp"
+#include "core/copy/channel_conversion.hpp"
 #include "cuda/kernel_side.hpp"
 #include "cuda/kernels.hpp"
 

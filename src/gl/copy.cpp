@@ -1,7 +1,7 @@
 #include <texspan/gl/copy.hpp>
 
+#include "core/copy/validation.hpp"
 #include "core/text.hpp"
-#include "core/validation.hpp"
 #include "gl/loan.hpp"
 
 namespace texspan::gl::detail {

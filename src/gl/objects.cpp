@@ -1,7 +1,7 @@
 #include <texspan/gl/objects.hpp>
 
-#include "core/array.hpp"
 #include "core/text.hpp"
+#include "core/texture/array.hpp"
 #include "gl/resource.hpp"
 
 namespace texspan::gl {

@@ -1,7 +1,7 @@
 #include "gl/registration.hpp"
 
-#include "core/array.hpp"
 #include "core/text.hpp"
+#include "core/texture/array.hpp"
 
 #if TEXSPAN_WITH_CUDA
 

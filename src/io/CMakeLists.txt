@@ -4,8 +4,8 @@ find_package(pugixml REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(ZLIB REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/dicom_jpeg\\.cpp$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/dicom/jpeg\\.cpp$")
 add_library(texspan_io STATIC ${sources})
 texspan_part(texspan_io io)
 texspan_defaults(texspan_io)
@@ -13,12 +13,12 @@ target_link_libraries(texspan_io PUBLIC texspan::volume
     PRIVATE fmt::fmt Threads::Threads BZip2::BZip2 PNG::PNG pugixml::pugixml TIFF::TIFF ZLIB::ZLIB)
 
 # Only a few files touch every voxel. The rest read and write headers, and take longer to optimize than to run.
-list(FILTER sources EXCLUDE REGEX "/(dicom_codecs|layout|stream|values)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(codecs|layout|stream|values)\\.cpp$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 foreach(bits 8 12 16)
     texspan_link_library(texspan_io gdcmjpeg${bits} gdcmjpeg/${bits}/jpeglib.h gdcm-3.0 gdcm-3.2)
-    add_library(texspan_io_jpeg${bits} OBJECT EXCLUDE_FROM_ALL dicom_jpeg.cpp)
+    add_library(texspan_io_jpeg${bits} OBJECT EXCLUDE_FROM_ALL dicom/jpeg.cpp)
     texspan_defaults(texspan_io_jpeg${bits})
     target_include_directories(texspan_io_jpeg${bits} SYSTEM PRIVATE ${TEXSPAN_gdcmjpeg${bits}_INCLUDE}/gdcmjpeg/${bits})
     target_link_libraries(texspan_io_jpeg${bits} PRIVATE texspan::volume fmt::fmt)

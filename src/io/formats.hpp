@@ -2,8 +2,8 @@
 
 // What each format's file provides. Errors give the cause, and the caller adds the file's name.
 
-#include "io/flat_input.hpp"
-#include "io/flat_output.hpp"
+#include "io/flat/input.hpp"
+#include "io/flat/output.hpp"
 
 namespace texspan::io {
 

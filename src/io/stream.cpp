@@ -1,7 +1,7 @@
 #include "io/stream.hpp"
 
-#include "core/parallel.hpp"
-#include "io/layout.hpp"
+#include "core/threads/parallel.hpp"
+#include "io/flat/layout.hpp"
 #include "io/values.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 find_package(hwy REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp cpu/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp bricks/*.cpp cpu/*.cpp)
 add_library(texspan_volume STATIC ${sources})
 texspan_part(texspan_volume volume)
 texspan_defaults(texspan_volume)

@@ -1,7 +1,7 @@
 #include "volume/values.hpp"
 
-#include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "core/threads/parallel.hpp"
 #include "volume/position.hpp"
 
 #include <texspan/copy.hpp>

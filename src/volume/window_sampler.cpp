@@ -1,9 +1,9 @@
 #include "volume/window_sampler.hpp"
 
 #include "core/backend.hpp"
-#include "core/convolution.hpp"
+#include "core/copy/validation.hpp"
 #include "core/text.hpp"
-#include "core/validation.hpp"
+#include "core/texture/convolution.hpp"
 
 #include <texspan/copy.hpp>
 

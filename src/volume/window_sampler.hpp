@@ -2,7 +2,7 @@
 
 // One channel of one window on one device: all that an unbricked volume and a brick have in common.
 
-#include "volume/lanes.hpp"
+#include "volume/bricks/lanes.hpp"
 #include "volume/scratch.hpp"
 #include "volume/values.hpp"
 

@@ -1,7 +1,7 @@
 // What texspan promises to the program around it, as far as a fake GPU can show it.
 
 #include "core/fake_gpu.hpp"
-#include "core/parallel.hpp"
+#include "core/threads/parallel.hpp"
 #include "support/devices.hpp"
 
 #include <sched.h>

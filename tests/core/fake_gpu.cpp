@@ -1,7 +1,7 @@
 #include "core/fake_gpu.hpp"
 
 #include "core/backend.hpp"
-#include "core/host_copy.hpp"
+#include "core/copy/host_copy.hpp"
 
 #include <texspan/error.hpp>
 

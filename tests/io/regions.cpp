@@ -1,4 +1,4 @@
-#include "io/flat_output.hpp"
+#include "io/flat/output.hpp"
 #include "io/folder_fixture.hpp"
 #include "io/stream.hpp"
 

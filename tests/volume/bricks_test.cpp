@@ -1,6 +1,6 @@
 #include "support/least_cap.hpp"
-#include "volume/planner.hpp"
-#include "volume/usable_memory.hpp"
+#include "volume/bricks/planner.hpp"
+#include "volume/bricks/usable_memory.hpp"
 #include "volume/volumes.hpp"
 
 #include <algorithm>

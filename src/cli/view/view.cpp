@@ -4,9 +4,9 @@
 #include "cli/view/viewer.hpp"
 #include "cli/view/window.hpp"
 #include "core/text.hpp"
+#include "volume/bricks/usable_memory.hpp"
 #include "volume/render/survey.hpp"
 #include "volume/render/textured_brick.hpp"
-#include "volume/usable_memory.hpp"
 
 namespace texspan::cli {
 namespace {

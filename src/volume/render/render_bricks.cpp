@@ -2,11 +2,11 @@
 
 #include <texspan/copy.hpp>
 
+#include "core/copy/transfer.hpp"
 #include "core/text.hpp"
-#include "core/transfer.hpp"
+#include "volume/bricks/usable_memory.hpp"
 #include "volume/render/survey.hpp"
 #include "volume/render/textured_brick.hpp"
-#include "volume/usable_memory.hpp"
 
 #include <algorithm>
 

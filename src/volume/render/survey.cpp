@@ -2,7 +2,7 @@
 
 #include <texspan/copy.hpp>
 
-#include "core/transfer.hpp"
+#include "core/copy/transfer.hpp"
 
 #include <algorithm>
 #include <cmath>

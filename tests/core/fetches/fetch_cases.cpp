@@ -1,8 +1,8 @@
 #include "core/fetches/fetch_cases.hpp"
 
-#include "core/array.hpp"
 #include "core/text.hpp"
-#include "core/texture.hpp"
+#include "core/texture/array.hpp"
+#include "core/texture/texture.hpp"
 
 #include <texspan/texspan.hpp>
 

@@ -1,0 +1,224 @@
+#include "core/copy/validation.hpp"
+
+#include "core/copy/channel_conversion.hpp"
+#include "core/copy/overlap.hpp"
+#include "core/text.hpp"
+#include "core/texture/array.hpp"
+
+#include <algorithm>
+
+namespace texspan::detail {
+namespace {
+
+const char* extent_hint(const operand& from, const operand& to) {
+    const extent3 a = from.extent;
+    const extent3 b = to.extent;
+    if (a == extent3{b.depth, b.height, b.width} || a == extent3{b.height, b.width, b.depth}) {
+        return "The axes look reversed: in float[d][h][w] the last index is the width.";
+    }
+    if (a.height == b.height && a.depth == b.depth &&
+        (a.width == b.width * to.texel.size_bytes() || b.width == a.width * from.texel.size_bytes())) {
+        return "One width looks like bytes: an extent counts texels.";
+    }
+    if (a.width == b.width && a.height == b.height && (a.depth == 1 || b.depth == 1)) {
+        return "To copy one layer of several, use layer(z).";
+    }
+    return "Make them equal, or take a part of the larger with box({origin, extent}).";
+}
+
+const char* name_of(memory_space space) {
+    switch (space) {
+    case memory_space::pinned: return "pinned";
+    case memory_space::managed: return "managed";
+    case memory_space::device: return "device";
+    default: return "host";
+    }
+}
+
+/// Whether memory that is `found` may be described as `stated`.
+bool may_pass_for(memory_space found, memory_space stated) {
+    return stated == memory_space::detect || stated == found || found == memory_space::managed ||
+           (found == memory_space::pinned && stated == memory_space::host);
+}
+
+void check_reach(const char* what, const char* role, const side& texels, extent3 extent) {
+    constexpr std::int64_t farthest = std::int64_t{1} << 56;
+    for (int a = 0; a < 3; ++a) {
+        const std::int64_t stride = texels.strides[a].count();
+        if (std::int64_t reach = 0;
+            __builtin_mul_overflow(stride, extent[a] - 1, &reach) || reach > farthest || reach < -farthest) {
+            fail("{}: the {} has {} texels that are {} bytes apart along {}, which no memory can hold.", what, role,
+                 extent[a], stride, "xyz"[a]);
+        }
+    }
+    if (texels.first == nullptr) {
+        fail("{}: the {} is a null pointer to {} texels.", what, role, text(extent));
+    }
+}
+
+void place(const char* what, const char* role, side& texels, extent3 extent, memory_space stated) {
+    check_reach(what, role, texels, extent);
+    const auto [low, high] = byte_range(texels.strides, extent, texels.texel.size_bytes());
+    const location found = locate(texels.first + low, texels.first + high, stated != memory_space::host);
+    if (!may_pass_for(found.space, stated)) {
+        fail("{}: the {} at {} is described as {} memory, but it is {} memory.\n"
+             "Give its view memory_space::{}, or leave the space out.",
+             what, role, static_cast<void*>(texels.first), name_of(stated), name_of(found.space), name_of(found.space));
+    }
+    texels.space = found.space;
+    texels.owner = found.owner;
+    // Host memory of which only a part is page-locked goes the way of pageable memory.
+    texels.open_to_kernels = found.space != memory_space::host && found.overrun_allocation == 0;
+    if (found.overrun_allocation != 0 && texels.on_gpu()) {
+        fail("{}: the {} spans {} bytes, and runs past the end of its allocation of {} bytes.\n"
+             "Check the extent ({} texels of {} bytes) and the strides; cudaMalloc counts bytes.",
+             what, role, high - low, found.overrun_allocation, text(extent), texels.texel.size_bytes());
+    }
+}
+
+std::optional<conversion> checked_change(format from, format to, const std::optional<conversion>& asked) {
+    if (!asked) {
+        if (from != to) {
+            fail("copy: the source holds {} and the destination {}.\nTo convert, write copy(converted(from), to).",
+                 to_string(from), to_string(to));
+        }
+        return std::nullopt;
+    }
+    const bool keeps_bytes = from == to && !rescales(*asked) && asked->from_order == asked->to_order;
+    if (keeps_bytes) {
+        return std::nullopt;
+    }
+    if (from.type == scalar::opaque || to.type == scalar::opaque) {
+        fail("copy: {} cannot be converted to {}.\nConvert one member at a time, with view.member().", to_string(from),
+             to_string(to));
+    }
+    if (from.channels != to.channels && std::minmax(from.channels, to.channels) != std::minmax(3, 4)) {
+        fail("copy: {} cannot be converted to {}: only three channels become four, and four three.\n"
+             "Copy one channel at a time, with view.channel().",
+             to_string(from), to_string(to));
+    }
+    if (!std::isfinite(asked->scale) || !std::isfinite(asked->offset)) {
+        fail("copy: the scale is {} and the offset {}. Both must be finite.", asked->scale, asked->offset);
+    }
+    return asked;
+}
+
+side resolve_destination(const char* what, const operand& to, extent3 extent) {
+    if (to.read_only) {
+        fail("{}: the destination is a view of const memory.", what);
+    }
+    if (to.array) {
+        check_writable(what, *to.array);
+    }
+    const side texels = resolve(what, "destination", to, extent);
+    if (overlaps_itself(texels, extent)) {
+        if (texels.kind == side::layout::rows) {
+            fail("{}: two of the destination's rows of {} texels overlap.\nGive each row memory of its own.", what,
+                 extent.width);
+        }
+        fail("{}: the destination's texels overlap each other: {} texels of {} bytes have strides of {}, {} and {} "
+             "bytes.\nA stride counts bytes, and is at least the size of what it steps over.",
+             what, text(extent), texels.texel.size_bytes(), texels.strides.x.count(), texels.strides.y.count(),
+             texels.strides.z.count());
+    }
+    return texels;
+}
+
+bool may_share_memory(const side& a, const side& b) {
+    if (a.kind != side::layout::array && b.kind != side::layout::array) {
+        return true;
+    }
+    return a.kind == b.kind &&
+           (a.array == b.array || (a.array->native != nullptr && a.array->native == b.array->native));
+}
+
+} // namespace
+
+extent3 common_extent(const char* what, const operand& from, const operand& to) {
+    const bool comparing = std::string_view{what} == "first_difference";
+    const char* first = comparing ? "first side" : "source";
+    const char* second = comparing ? "second" : "destination";
+    checked_extent(what, from.extent, from.texel.size_bytes());
+    checked_extent(what, to.extent, to.texel.size_bytes());
+    if (from.kind != operand::layout::flat && to.kind != operand::layout::flat) {
+        if (from.extent != to.extent && !(from.extent.empty() && to.extent.empty())) {
+            fail("{}: the {} is {} texels and the {} {} (width x height x depth).\n{}", what, first, text(from.extent),
+                 second, text(to.extent), extent_hint(from, to));
+        }
+        return to.extent;
+    }
+    const extent3 extent = to.kind == operand::layout::flat ? from.extent : to.extent;
+    if (from.extent.count() != to.extent.count()) {
+        fail("{}: the {} holds {} texels and the {} {}.\nResize the range to hold all of {} (width x height x depth), "
+             "or take a part of the other side with box({{origin, extent}}).",
+             what, first, from.extent.count(), second, to.extent.count(), text(extent));
+    }
+    return extent;
+}
+
+side resolve(const char* what, const char* role, const operand& described, extent3 extent) {
+    if (described.array) {
+        check_readable(what, *described.array);
+    }
+    const std::int64_t size = described.texel.size_bytes();
+    side texels{.texel = described.texel, .first = described.first, .strides = described.strides};
+    if (described.kind == operand::layout::rows) {
+        texels.kind = side::layout::rows;
+        texels.first = reinterpret_cast<std::byte*>(const_cast<std::byte**>(described.row_pointers.data()));
+        texels.strides = {bytes{size}, bytes{sizeof(void*)}, bytes{sizeof(void*) * extent.height}};
+        if (locate(texels.row(0, 0), texels.row(0, 0) + size, false).space == memory_space::device) {
+            fail("{}: the {}'s rows are in device memory.\nSeparate rows must be in host memory; copy each by itself.",
+                 what, role);
+        }
+    } else if (described.kind != operand::layout::array) {
+        texels.strides = described.kind == operand::layout::flat ? dense_strides(extent, size) : described.strides;
+        place(what, role, texels, extent, described.space);
+    } else if (array_storage& array = *described.array; array.owner->gpu() == nullptr) {
+        texels.strides = dense_strides(array.extent, size);
+        texels.first = array.host + offset_of(described.origin, texels.strides);
+    } else {
+        texels.kind = side::layout::array;
+        texels.array = &array;
+        texels.origin = described.origin;
+        texels.space = memory_space::device;
+        texels.owner = array.owner->gpu();
+        texels.open_to_kernels = array.has_surface;
+    }
+    return texels;
+}
+
+std::optional<transfer> validate_copy(const converted_operand& from, const operand& to) {
+    const extent3 extent = common_extent("copy", from.side, to);
+    const std::optional<conversion> change = checked_change(from.side.texel, to.texel, from.change);
+    if (extent.empty()) {
+        return std::nullopt;
+    }
+    const transfer job{resolve("copy", "source", from.side, extent), resolve_destination("copy", to, extent), extent,
+                       change};
+    if (may_share_memory(job.from, job.to) && sides_overlap(job)) {
+        const std::string starts = to.kind == operand::layout::array && from.side.kind == to.kind
+                                       ? fmt::format("{} and {}", text(from.side.origin), text(to.origin))
+                                       : fmt::format("{} and {}", static_cast<void*>(job.from.row(0, 0)),
+                                                     static_cast<void*>(job.to.row(0, 0)));
+        fail("copy: the source and the destination overlap: {} texels, starting at {}.\nCopy through a buffer.",
+             text(extent), starts);
+    }
+    return job;
+}
+
+std::optional<transfer> validate_fill(const void* value, format texel, const operand& to) {
+    if (texel != to.texel) {
+        fail("fill: the value is {} and the destination holds {}.\nPass a value of the destination's type.",
+             to_string(texel), to_string(to.texel));
+    }
+    if (checked_extent("fill", to.extent, texel.size_bytes()).empty()) {
+        return std::nullopt;
+    }
+    const side constant{.kind = side::layout::constant,
+                        .texel = texel,
+                        .first = static_cast<std::byte*>(const_cast<void*>(value)),
+                        .open_to_kernels = true};
+    return transfer{constant, resolve_destination("fill", to, to.extent), to.extent};
+}
+
+} // namespace texspan::detail

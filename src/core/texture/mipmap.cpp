@@ -1,0 +1,87 @@
+#include "core/text.hpp"
+#include "core/texture/array.hpp"
+#include "core/texture/reduction.hpp"
+
+#include <texspan/copy.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace texspan::detail {
+
+int full_level_count(const array_layout& layout) {
+    std::int64_t longest = 1;
+    for (int a = 0; a < spatial_axes(layout.shape); ++a) {
+        longest = std::max(longest, layout.extent[a]);
+    }
+    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(longest)));
+}
+
+std::shared_ptr<mipmap_storage> make_mipmap(device on, array_shape shape, format texel, extent3 extent, int levels) {
+    array_layout layout{shape, texel, extent};
+    device_limits limits = on.limits();
+    limits.array1d = limits.mipmapped1d;
+    limits.array2d = limits.mipmapped2d;
+    check_array(layout, limits);
+    const int most = full_level_count(layout);
+    if (levels < 0 || levels > most) {
+        fail("mipmapped: {} of {} texels has 1 to {} levels, not {}.\nLeave the number out to get them all.",
+             shape_name(shape), text(extent), most, levels);
+    }
+    std::vector<array_layout> layouts;
+    for (int level = 0; level < (levels == 0 ? most : levels); ++level) {
+        layouts.push_back(layout);
+        for (int a = 0; a < spatial_axes(shape); ++a) {
+            layout.extent[a] = std::max<std::int64_t>(layout.extent[a] / 2, 1);
+        }
+    }
+    return backend::of(on).make_mipmap(layouts);
+}
+
+std::shared_ptr<mipmap_storage> wrap_mipmap(cudaMipmappedArray* native) {
+    return wrap_mipmap_levels(native, 0);
+}
+
+int level_count(const std::shared_ptr<mipmap_storage>& mipmap) {
+    return static_cast<int>(present(mipmap).levels.size());
+}
+
+any_array level_of(const std::shared_ptr<mipmap_storage>& mipmap, int level) {
+    if (level < 0 || level >= level_count(mipmap)) {
+        fail("mipmapped: there is no level {}; the levels are 0 to {}.", level, level_count(mipmap) - 1);
+    }
+    return any_array{mipmap->levels[static_cast<std::size_t>(level)]};
+}
+
+cudaMipmappedArray* native_mipmap(const std::shared_ptr<mipmap_storage>& mipmap) {
+    return present(mipmap).native;
+}
+
+void generate_levels(const std::shared_ptr<mipmap_storage>& mipmap, read_mode meaning) {
+    const any_array top = level_of(mipmap, 0);
+    const device on = top.device();
+    const format texel = top.format();
+    const bool srgb = meaning == read_mode::srgb;
+    if (srgb && texel.type != scalar::uint8) {
+        fail("generate_levels: only uint8 channels can be sRGB, and these are {}.", to_string(texel));
+    }
+    buffer<double> light{on, {.width = srgb ? 256 : 0}};
+    if (srgb) {
+        std::array<double, 256> table{};
+        std::ranges::generate(table, [code = 0]() mutable { return srgb_light(code++); });
+        texspan::copy(table, light);
+    }
+    allocation large = allocate(on, memory_kind::device, texel, top.extent());
+    texspan::copy(top, large.texels);
+    for (int number = 1; number < level_count(mipmap); ++number) {
+        any_array level = level_of(mipmap, number);
+        allocation small = allocate(on, memory_kind::device, texel, level.extent());
+        backend::of(on).reduce({static_cast<const std::byte*>(large.texels.data()), large.texels.extent(),
+                                static_cast<std::byte*>(small.texels.data()), level.extent(), texel, light.data()},
+                               stream::default_of(on).native_handle());
+        texspan::copy(small.texels, level);
+        large = std::move(small);
+    }
+}
+
+} // namespace texspan::detail

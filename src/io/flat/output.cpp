@@ -1,0 +1,189 @@
+#include "io/flat/output.hpp"
+
+#include "io/bytes/gzip_writer.hpp"
+#include "io/flat/input.hpp"
+#include "io/stream.hpp"
+#include "io/values.hpp"
+
+#include <cmath>
+
+namespace texspan::io {
+namespace {
+
+constexpr std::int64_t chunk_size = 1 << 20;
+
+/// Values that a slope makes are computed ones, and may be rounded. Stored values may not.
+void check_fits_float32(const description& given, std::span<const double> values) {
+    // Past 2^53, an integer may have been rounded on its way to a double.
+    const double limit = detail::is_integer(given.stored.type) ? 0x1p53 : HUGE_VAL;
+    for (const double value : values) {
+        if (std::isfinite(value) && (static_cast<float>(value) != value || std::abs(value) >= limit)) {
+            fail("the format has no {}, and float32 cannot hold the value {}: choose another format, or round with "
+                 "texspan resample --type float32",
+                 to_string(given.stored.type), value);
+        }
+    }
+}
+
+/// Checks on each request, and errors that name the file.
+class writer : public volume::sink {
+public:
+    explicit writer(flat_plan plan) : plan_(std::move(plan)) {}
+
+    bool writes_regions() const final { return !plan_.gzip; }
+
+    void write(std::int64_t frame, index3 origin, const any_view& from) final {
+        check_request(plan_.given, frame, origin, from);
+        if (!from.extent().empty()) {
+            guarded([&] {
+                plan_.encode(frame, origin, from,
+                             [&](std::int64_t at, std::byte* memory, std::int64_t count) { put(at, memory, count); });
+            });
+            voxels_ += from.extent().count();
+        }
+    }
+
+    void commit() final {
+        guarded([&] {
+            if (const std::int64_t all = plan_.given.grid.extent.count() * plan_.given.frames; voxels_ < all) {
+                fail("only {} of {} voxels were written before commit()", voxels_, all);
+            }
+            finish();
+        });
+        closed_ = true;
+    }
+
+protected:
+    const flat_plan& plan() const { return plan_; }
+
+private:
+    virtual void put(std::int64_t at, const std::byte* from, std::int64_t count) = 0;
+    virtual void finish() = 0;
+
+    template <class Work>
+    void guarded(const Work& work) {
+        naming(plan_.file, [&] {
+            if (std::exchange(closed_, true)) {
+                fail("the file was committed, or an earlier write to it failed");
+            }
+            work();
+            closed_ = false;
+        });
+    }
+
+    flat_plan plan_;
+    std::int64_t voxels_ = 0;
+    bool closed_ = false;
+};
+
+class plain_writer final : public writer {
+public:
+    using writer::writer;
+
+private:
+    void put(std::int64_t at, const std::byte* from, std::int64_t count) override {
+        output_.payload().file().write(plan().payload_offset() + at, from, count);
+    }
+
+    void finish() override { output_.commit(); }
+
+    flat_output output_{plan()};
+};
+
+class compressing_writer final : public writer {
+public:
+    explicit compressing_writer(flat_plan planned) : writer(std::move(planned)) {
+        gzip_.write(plan().header.data(), std::ssize(plan().header));
+        if (!is_sequential(plan().written, plan().order)) {
+            unordered_ = scratch_file(payload_size(plan().written));
+        }
+    }
+
+private:
+    void put(std::int64_t at, const std::byte* from, std::int64_t count) override {
+        if (unordered_) {
+            unordered_->write(at, from, count);
+            return;
+        }
+        if (at != position_) {
+            fail("a compressed file takes whole slices in order: leave out .gz to write boxes in any order");
+        }
+        gzip_.write(from, count);
+        position_ += count;
+    }
+
+    void finish() override {
+        const std::int64_t size = payload_size(plan().written);
+        for (; unordered_ && position_ < size; position_ += chunk_size) {
+            const std::string chunk = unordered_->read_text(position_, chunk_size);
+            gzip_.write(chunk.data(), std::ssize(chunk));
+        }
+        gzip_.finish();
+        output_.commit();
+    }
+
+    staged_file output_{plan().file};
+    gzip_writer gzip_{output_.file()};
+    std::int64_t position_ = 0;
+    /// Holds a payload whose channels lie apart, since each slice brings a part of every one.
+    std::unique_ptr<disk_file> unordered_;
+};
+
+} // namespace
+
+void flat_plan::encode(std::int64_t frame, index3 origin, const any_view& from, const byte_mover& write) const {
+    if (written.stored == given.stored && is_scaled(written) == is_scaled(given)) {
+        scatter(written, order, frame, origin, from, write);
+        return;
+    }
+    std::vector<double> values;
+    std::vector<std::byte> converted;
+    for (const box3& box : cut(from.extent(), chunk_size / written.stored.size_bytes())) {
+        const any_view part = from.box(box);
+        const std::int64_t count = box.extent.width * given.stored.channels;
+        values.resize(static_cast<std::size_t>(count));
+        converted.resize(static_cast<std::size_t>(box.extent.count() * written.stored.size_bytes()));
+        const any_view result{converted.data(), written.stored, box.extent};
+        for (std::int64_t z = 0; z < box.extent.depth; ++z) {
+            for (std::int64_t y = 0; y < box.extent.height; ++y) {
+                load_values(given.stored.type, row_of(part, y, z), count, values.data(), given.slope, given.intercept);
+                if (written.stored.type == scalar::float32 && !is_scaled(given)) {
+                    check_fits_float32(given, values);
+                }
+                store_values(written.stored.type, values.data(), count, row_of(result, y, z));
+            }
+        }
+        scatter(written, order, frame, origin + box.origin, result, write);
+    }
+}
+
+flat_output::flat_output(const flat_plan& plan)
+    : plan_(plan),
+      header_(plan.file, std::ssize(plan.header) + (plan.data_file.empty() ? payload_size(plan.written) : 0)) {
+    header_.file().write(0, plan.header.data(), std::ssize(plan.header));
+    if (!plan.data_file.empty()) {
+        data_ = std::make_unique<staged_file>(plan.data_file, payload_size(plan.written));
+    }
+}
+
+void flat_output::commit() {
+    if (plan_.final_header) {
+        const auto values = open_flat(payload().temporary_name(),
+                                      {.about = plan_.written, .order = plan_.order, .offset = plan_.payload_offset()});
+        const std::string header = plan_.final_header(summarize(*values));
+        header_.file().write(0, header.data(), std::ssize(header));
+    }
+    header_.commit(data_.get());
+}
+
+std::unique_ptr<volume::sink> create(const path& file, const description& about, const write_options& options) {
+    flat_plan plan = plan_output(file, about, options);
+    return naming(file, [&]() -> std::unique_ptr<volume::sink> {
+        if (plan.gzip) {
+            return std::make_unique<compressing_writer>(std::move(plan));
+        }
+        return std::make_unique<plain_writer>(std::move(plan));
+    });
+}
+
+} // namespace texspan::io
