@@ -1,6 +1,6 @@
 # Each folder is a user's project, written against that release. Once released it is never edited: later releases must
 # pass it as it stands, and put what they add in a folder of their own.
-foreach(release 1.0)
+foreach(release 1.0 1.1)
     add_subdirectory(${release})
     get_property(programs DIRECTORY ${release} PROPERTY BUILDSYSTEM_TARGETS)
     foreach(program ${programs})
