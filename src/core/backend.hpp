@@ -80,6 +80,8 @@ public:
     virtual const device_limits& limits() const = 0;
     virtual bytes total_memory() const = 0;
     virtual bytes free_memory() const = 0;
+    /// Whether this is a GPU whose memory is the host's.
+    virtual bool is_integrated() const { return false; }
 
     /// Aligned to limits().texture_alignment. Freeing waits for the device's queued work.
     virtual std::shared_ptr<void> allocate(memory_kind kind, std::int64_t size) = 0;

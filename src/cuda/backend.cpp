@@ -49,6 +49,8 @@ public:
     const device_limits& limits() const override { return limits_; }
     bytes total_memory() const override { return bytes{properties_.totalGlobalMem}; }
 
+    bool is_integrated() const override { return properties_.integrated != 0; }
+
     bytes free_memory() const override {
         const context_scope scope{ordinal_};
         std::size_t free = 0;

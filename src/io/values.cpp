@@ -1,32 +1,18 @@
 #include "io/values.hpp"
 
+#include "core/copy/channel_conversion.hpp"
+#include "core/copy/host_copy.hpp"
+
 #include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <limits>
+#include <utility>
 
 namespace texspan::io {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "texspan::io writes memory's bytes as little-endian");
-
-template <class Use>
-void with_type(scalar type, const Use& use) {
-    switch (type) {
-    case scalar::int8: return use(std::int8_t{});
-    case scalar::uint16: return use(std::uint16_t{});
-    case scalar::int16: return use(std::int16_t{});
-    case scalar::uint32: return use(std::uint32_t{});
-    case scalar::int32: return use(std::int32_t{});
-    case scalar::uint64: return use(std::uint64_t{});
-    case scalar::int64: return use(std::int64_t{});
-    case scalar::float16: return use(float16{});
-    case scalar::float32: return use(float{});
-    case scalar::float64: return use(double{});
-    default: return use(std::uint8_t{});
-    }
-}
 
 template <class Word>
 void swap_words(std::byte* values, std::int64_t count) {
@@ -50,50 +36,44 @@ double parse_real(std::string_view word) {
     return parse_number(word, "the data");
 }
 
+/// `Wide` is the 64-bit integer of the type's sign.
+template <class Wide>
+void parse_integer(scalar type, std::string_view word, std::byte* to) {
+    Wide value = 0;
+    const auto [end, problem] = std::from_chars(word.begin(), word.end(), value);
+    bool valid = problem == std::errc{} && end == word.end();
+    if (!valid) {
+        // MetaIO prints every type as a double, such as 1e+06.
+        const double number = parse_number(word, "the data");
+        valid = number == std::trunc(number) && std::abs(number) < 0x1p53 && (std::is_signed_v<Wide> || number >= 0);
+        value = valid ? static_cast<Wide>(number) : 0;
+    }
+    if (!valid || std::cmp_less(value, detail::smallest_of(type)) ||
+        std::cmp_greater(value, detail::largest_of(type))) {
+        fail("the data holds \"{}\", which is no {}", word, to_string(type));
+    }
+    detail::convert_numbers(format_of<Wide>.type, &value, type, to, 1);
+}
+
 } // namespace
 
 void load_values(scalar type, const std::byte* from, std::int64_t count, double* to, double slope, double intercept) {
-    with_type(type, [=](auto value) {
-        for (std::int64_t i = 0; i < count; ++i) {
-            std::memcpy(&value, from + i * sizeof value, sizeof value);
-            to[i] = static_cast<double>(value);
-        }
-    });
-    if (slope != 1 || intercept != 0) {
-        for (std::int64_t i = 0; i < count; ++i) {
-            to[i] = to[i] * slope + intercept;
-        }
-    }
+    detail::convert_numbers(type, from, scalar::float64, to, count, {.scale = slope, .offset = intercept});
 }
 
 void store_values(scalar type, const double* from, std::int64_t count, std::byte* to) {
-    with_type(type, [=]<class T>(T value) {
-        for (std::int64_t i = 0; i < count; ++i) {
-            value = static_cast<T>(from[i]);
-            std::memcpy(to + i * sizeof value, &value, sizeof value);
-        }
-    });
+    detail::convert_numbers(scalar::float64, from, type, to, count);
 }
 
 void parse_value(scalar type, std::string_view word, std::byte* to) {
-    with_type(type, [=]<class T>(T value) {
-        if constexpr (std::is_integral_v<T>) {
-            const auto [end, problem] = std::from_chars(word.begin(), word.end(), value);
-            if (problem != std::errc{} || end != word.end()) {
-                // MetaIO prints every type as a double, such as 1e+06.
-                const double number = parse_number(word, "the data");
-                using limits = std::numeric_limits<T>;
-                if (number != std::trunc(number) || std::abs(number) >= 0x1p53 ||
-                    number < static_cast<double>(limits::min()) || number > static_cast<double>(limits::max())) {
-                    fail("the data holds \"{}\", which is no {}", word, to_string(type));
-                }
-                value = static_cast<T>(number);
-            }
-        } else {
-            value = static_cast<T>(parse_real(word));
-        }
-        std::memcpy(to, &value, sizeof value);
-    });
+    if (!detail::is_integer(type)) {
+        const double value = parse_real(word);
+        store_values(type, &value, 1, to);
+    } else if (detail::is_signed(type)) {
+        parse_integer<std::int64_t>(type, word, to);
+    } else {
+        parse_integer<std::uint64_t>(type, word, to);
+    }
 }
 
 void swap_bytes(scalar type, std::byte* values, std::int64_t count) {
@@ -110,8 +90,8 @@ char kind_of(scalar type) {
 }
 
 std::optional<scalar> scalar_of_kind(char kind, std::int64_t size) {
-    for (int number = 0; number < static_cast<int>(scalar::opaque); ++number) {
-        const auto type = static_cast<scalar>(number);
+    using enum scalar;
+    for (const scalar type : {uint8, int8, uint16, int16, uint32, int32, uint64, int64, float16, float32, float64}) {
         if (detail::size_of(type) == size && kind_of(type) == kind) {
             return type;
         }

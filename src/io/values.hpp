@@ -10,7 +10,7 @@ namespace texspan::io {
 void load_values(scalar type, const std::byte* from, std::int64_t count, double* to, double slope = 1,
                  double intercept = 0);
 
-/// Writes `count` numbers, which must be in the type's range if that is an integer.
+/// Writes `count` numbers. Integers round half away from zero, and saturate, as in every conversion.
 void store_values(scalar type, const double* from, std::int64_t count, std::byte* to);
 
 /// Writes the number that `word` spells. Throws if the type cannot hold it.

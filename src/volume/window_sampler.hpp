@@ -2,11 +2,16 @@
 
 // One channel of one window on one device: all that an unbricked volume and a brick have in common.
 
-#include "volume/bricks/lanes.hpp"
+#include "core/copy/tiling.hpp"
+#include "volume/bricks/footprint.hpp"
+#include "volume/mapping.hpp"
 #include "volume/scratch.hpp"
 #include "volume/values.hpp"
 
 #include <texspan/texture.hpp>
+
+#include <optional>
+#include <span>
 
 namespace texspan::volume::detail {
 

@@ -14,10 +14,14 @@
 
 namespace texspan::volume {
 
+/// The most memory that work on a device takes: three quarters of what is free. On the host, that is within the limits
+/// of the process and its container. A GPU that shares the host's memory has the host's figure, and not that much more.
+bytes usable_memory(device on);
+
 struct work_options {
     /// They share the bricks. Empty means device::best().
     std::vector<device> devices{};
-    /// The most working memory on the host, and on each GPU. Never more than three quarters of what is free.
+    /// The most working memory on the host, and on each GPU. Never more than usable_memory().
     /// A cap too small for one brick throws, with the least that would do.
     std::optional<bytes> memory{};
     /// Hears the share that is done, from 0 to 1, from one thread at a time.

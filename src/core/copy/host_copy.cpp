@@ -135,6 +135,13 @@ bool outgrows_cache(std::int64_t size) {
     return size >= std::int64_t{32} << 20;
 }
 
+void convert_numbers(scalar from_type, const void* from, scalar to_type, void* to, std::int64_t count,
+                     const conversion& how) {
+    convert_run(
+        {static_cast<const std::byte*>(from), size_of(from_type), static_cast<std::byte*>(to), size_of(to_type), count},
+        {from_type}, {to_type}, how);
+}
+
 void copy_on_this_thread(const transfer& whole, bool bypass_cache) {
     const transfer job = simplified(whole);
     const auto& [from, to, extent, change] = job;

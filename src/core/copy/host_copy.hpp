@@ -14,4 +14,8 @@ void copy_on_host(const transfer& job);
 /// Whether a destination of this many bytes is best written around the cache.
 bool outgrows_cache(std::int64_t size);
 
+/// Converts `count` adjacent numbers as copy(converted(...)) does, with none of its checks or threads.
+void convert_numbers(scalar from_type, const void* from, scalar to_type, void* to, std::int64_t count,
+                     const conversion& how = {});
+
 } // namespace texspan::detail

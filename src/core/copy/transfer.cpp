@@ -121,23 +121,4 @@ std::array<std::int64_t, 2> byte_range(strides3 strides, extent3 extent, std::in
     return range;
 }
 
-tiling::tiling(extent3 whole, axis_order order, std::int64_t most_texels) : whole_(whole), order_(order) {
-    std::int64_t room = std::max<std::int64_t>(most_texels, 1);
-    for (const int a : order) {
-        counts_[a] = divide_up(whole[a], room);
-        tile_[a] = divide_up(whole[a], counts_[a]);
-        room = counts_[a] == 1 ? room / whole[a] : 1;
-    }
-}
-
-box3 tiling::operator[](std::int64_t number) const {
-    box3 box;
-    for (const int a : order_) {
-        box.origin[a] = number % counts_[a] * tile_[a];
-        box.extent[a] = std::min(tile_[a], whole_[a] - box.origin[a]);
-        number /= counts_[a];
-    }
-    return box;
-}
-
 } // namespace texspan::detail

@@ -2,6 +2,8 @@
 
 // A copy after validation, and the pure functions on its layout.
 
+#include "core/copy/tiling.hpp"
+
 #include <texspan/conversion.hpp>
 #include <texspan/view.hpp>
 
@@ -54,10 +56,6 @@ struct transfer {
     transfer part(const box3& box) const { return {from.from(box.origin), to.from(box.origin), box.extent, change}; }
 };
 
-/// The axes, fastest first.
-using axis_order = std::array<int, 3>;
-inline constexpr axis_order x_fastest{0, 1, 2};
-
 /// The order in which a side's texels lie in memory. Axes of length 1 come last.
 axis_order memory_order(const side& texels, extent3 extent);
 
@@ -69,30 +67,5 @@ bool is_plain(const side& texels, extent3 extent);
 
 /// The lowest byte of strided texels, and the one after the highest, as offsets from the first texel.
 std::array<std::int64_t, 2> byte_range(strides3 strides, extent3 extent, std::int64_t texel_size);
-
-/// Cuts an extent into boxes of nearly equal size and at most `most_texels`, each contiguous in the given order.
-class tiling {
-public:
-    tiling(extent3 whole, axis_order order, std::int64_t most_texels);
-
-    std::int64_t count() const { return counts_.count(); }
-    /// The extent of the largest box.
-    extent3 tile() const { return tile_; }
-    box3 operator[](std::int64_t number) const;
-
-private:
-    extent3 whole_;
-    axis_order order_;
-    extent3 tile_;
-    extent3 counts_;
-};
-
-constexpr std::int64_t divide_up(std::int64_t amount, std::int64_t unit) {
-    return (amount + unit - 1) / unit;
-}
-
-constexpr std::int64_t round_up(std::int64_t amount, std::int64_t unit) {
-    return divide_up(amount, unit) * unit;
-}
 
 } // namespace texspan::detail

@@ -2,6 +2,7 @@
 
 // How one lane gets its windows and gives up its slabs, through a source and a sink or straight from and to memory.
 
+#include "volume/bricks/lanes.hpp"
 #include "volume/window_sampler.hpp"
 
 #include <future>

@@ -13,13 +13,6 @@
 
 namespace texspan::volume::detail {
 
-/// Bytes for each voxel of a window, for each voxel of an output slab, and in all.
-struct memory_rate {
-    std::int64_t window = 0;
-    std::int64_t slab = 0;
-    std::int64_t fixed = 0;
-};
-
 struct memory_needs {
     /// For each lane.
     memory_rate host{};

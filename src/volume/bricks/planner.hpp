@@ -3,20 +3,14 @@
 // Cuts an output into bricks, and finds the input that each needs. Pure functions: no file, device or allocation of
 // voxels is involved.
 
+#include "core/copy/tiling.hpp"
+#include "volume/bricks/footprint.hpp"
 #include "volume/mapping.hpp"
 
 #include <span>
 #include <vector>
 
 namespace texspan::volume::detail {
-
-/// Which of the input's voxels the value at a position depends on.
-struct footprint {
-    extent3 input{};
-    address_mode mode = address_mode::inside;
-    /// How far beyond the position's own cell, on each axis.
-    index3 halo{};
-};
 
 struct brick_limits {
     std::int64_t window_voxels = 0;
@@ -61,11 +55,5 @@ std::vector<window_part> all_parts(const box3& window, extent3 input);
 
 /// Only what the brick reads, in bands of slices: a turned brick fills about a quarter of its window.
 std::vector<window_part> needed_parts(const footprint& reads, const chain& map, const planned_brick& whole);
-
-/// Boxes of the extent `tile`, or less at the far edges, that cover `box`, x fastest.
-std::vector<box3> tiles_of(const box3& box, extent3 tile);
-
-/// Boxes of at most `most_voxels` that cover `box` in memory order: whole slices if one fits, else rows, else runs.
-std::vector<box3> slabs_of(const box3& box, std::int64_t most_voxels);
 
 } // namespace texspan::volume::detail

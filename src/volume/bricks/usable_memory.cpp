@@ -1,5 +1,10 @@
 #include "volume/bricks/usable_memory.hpp"
 
+#include "core/backend.hpp"
+#include "core/threads/parallel.hpp"
+
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <fstream>
 #include <limits>
@@ -38,7 +43,24 @@ std::int64_t room_in(const path& group, const group_files& files) {
     return limit == unlimited ? unlimited : limit - std::clamp<std::int64_t>(held, 0, limit);
 }
 
+/// What `ulimit -v` or `ulimit -d` leaves. `held` is the entry of /proc/self/status that the limit applies to.
+std::int64_t room_under(decltype(RLIMIT_AS) resource, const char* held) {
+    rlimit limit{};
+    if (::getrlimit(resource, &limit) != 0 || limit.rlim_cur >= static_cast<rlim_t>(unlimited)) {
+        return unlimited;
+    }
+    const std::int64_t room = std::max<std::int64_t>(
+        static_cast<std::int64_t>(limit.rlim_cur) - 1024 * number_in("/proc/self/status", held, 0), 0);
+    // Each thread that is yet to start reserves a stack, and glibc a heap for it.
+    constexpr std::int64_t for_a_thread = std::int64_t{8 + 64} << 20;
+    return room - std::min(room / 2, for_a_thread * texspan::detail::thread_count());
+}
+
 } // namespace
+
+bool uses_host_memory(device on) {
+    return !on.is_cuda() || texspan::detail::backend::of(on).is_integrated();
+}
 
 bytes room_in_container(const path& root) {
     std::int64_t room = unlimited;
@@ -59,9 +81,13 @@ bytes room_in_container(const path& root) {
     return bytes{room};
 }
 
-bytes usable_memory(device on) {
-    const std::int64_t free = on.free_memory().count();
-    return bytes{(on.is_cuda() ? free : std::min(free, room_in_container("/").count())) / 4 * 3};
-}
-
 } // namespace texspan::volume::detail
+
+texspan::bytes texspan::volume::usable_memory(device on) {
+    const std::int64_t free =
+        detail::uses_host_memory(on)
+            ? std::min({device::cpu().free_memory().count(), detail::room_in_container("/").count(),
+                        detail::room_under(RLIMIT_AS, "VmSize:"), detail::room_under(RLIMIT_DATA, "VmData:")})
+            : on.free_memory().count();
+    return bytes{free / 4 * 3};
+}

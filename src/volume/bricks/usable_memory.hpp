@@ -1,13 +1,15 @@
 #pragma once
 
-#include <texspan/device.hpp>
+#include <texspan/volume/bricks.hpp>
 
 #include <filesystem>
 
 namespace texspan::volume::detail {
 
-/// Three quarters of what is free on the device; on the host, within its container's limit.
-bytes usable_memory(device on);
+using volume::usable_memory;
+
+/// The CPU does, and so does a GPU on the same chip, as on Jetson.
+bool uses_host_memory(device on);
 
 /// What the process's control groups, of either version, still allow it; the most an int64 holds if they set no
 /// limit. `root` stands for /.

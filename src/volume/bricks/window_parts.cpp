@@ -1,4 +1,3 @@
-#include "core/copy/transfer.hpp"
 #include "volume/bricks/planner.hpp"
 
 #include <algorithm>
@@ -83,34 +82,6 @@ std::vector<window_part> needed_parts(const footprint& reads, const chain& map, 
     }
     // One long copy is faster than many that save little.
     return voxels > window.count() - window.count() / 5 ? all_parts(whole.window, reads.input) : parts;
-}
-
-std::vector<box3> tiles_of(const box3& box, extent3 tile) {
-    std::vector<box3> tiles;
-    for (index3 i; i.z < box.extent.depth; i.z += tile.depth) {
-        for (i.y = 0; i.y < box.extent.height; i.y += tile.height) {
-            for (i.x = 0; i.x < box.extent.width; i.x += tile.width) {
-                tiles.push_back(
-                    {box.origin + i,
-                     {std::min(tile.width, box.extent.width - i.x), std::min(tile.height, box.extent.height - i.y),
-                      std::min(tile.depth, box.extent.depth - i.z)}});
-            }
-        }
-    }
-    return tiles;
-}
-
-std::vector<box3> slabs_of(const box3& box, std::int64_t most_voxels) {
-    if (box.extent.empty()) {
-        return {};
-    }
-    extent3 slab;
-    for (int a = 0; a < 3; ++a) {
-        const std::int64_t most = std::clamp<std::int64_t>(most_voxels, 1, box.extent[a]);
-        slab[a] = divide_up(box.extent[a], divide_up(box.extent[a], most));
-        most_voxels /= box.extent[a];
-    }
-    return tiles_of(box, slab);
 }
 
 } // namespace texspan::volume::detail

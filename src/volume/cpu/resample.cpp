@@ -1,7 +1,7 @@
 // Highway compiles this file once for each instruction set, and picks one when it first runs.
 
+#include "core/copy/tiling.hpp"
 #include "core/threads/parallel.hpp"
-#include "volume/bricks/planner.hpp"
 
 #include <algorithm>
 
