@@ -2,6 +2,7 @@
 #include "cli/progress.hpp"
 #include "cli/subcommand.hpp"
 #include "io/stream.hpp"
+#include "io/units.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

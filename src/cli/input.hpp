@@ -2,6 +2,8 @@
 
 // What the subcommands that read and write files share.
 
+#include "cli/signals.hpp"
+
 #include <texspan/io/files.hpp>
 
 #include <CLI/CLI.hpp>
@@ -23,9 +25,6 @@ std::unique_ptr<volume::source> open_input(const std::string& file,
 
 /// io::create, with warnings to standard error. It calls clean_up_on_signals.
 std::unique_ptr<volume::sink> create_output(const std::string& file, const volume::description& about);
-
-/// From now on SIGINT, SIGTERM and SIGHUP remove unfinished output before they end the process.
-void clean_up_on_signals();
 
 /// "uint8" to "float64", for CLI::IsMember.
 std::vector<std::string> type_names();

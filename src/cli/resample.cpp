@@ -6,7 +6,7 @@
 #include "cli/sampling_flags.hpp"
 #include "cli/subcommand.hpp"
 #include "core/text.hpp"
-#include "io/common.hpp"
+#include "io/words.hpp"
 #include "volume/mapping.hpp"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "cli/resample_geometry.hpp"
 
 #include "cli/input.hpp"
-#include "core/text.hpp"
+#include "cli/text.hpp"
 #include "volume/bricks/usable_memory.hpp"
 
 #include <texspan/io/transforms.hpp>
@@ -60,10 +60,10 @@ volume::displacement_field read_field(const std::string& name, volume::source& f
     const volume::grid& grid = file.describe().grid;
     const bytes size{grid.extent.count() * std::int64_t{sizeof(vec<float, 3>)}};
     if (size.count() > volume::detail::usable_memory(device::cpu()).count()) {
-        detail::fail<out_of_memory>(
+        fail<out_of_memory>(
             "{}: a displacement field is held whole, and its {} do not fit in memory. Give it on a "
             "coarser grid.",
-            name, detail::text(size));
+            name, text(size));
     }
     offsets.resize(static_cast<std::size_t>(grid.extent.count()));
     const view<vec<float, 3>> all{offsets, grid.extent};
@@ -71,7 +71,7 @@ volume::displacement_field read_field(const std::string& name, volume::source& f
     const auto broken = std::ranges::count_if(
         offsets, [](const vec<float, 3>& offset) { return !std::isfinite(offset.x + offset.y + offset.z); });
     if (broken > 0) {
-        detail::fail("{}: {} of its displacements are NaN or infinite", name, broken);
+        fail("{}: {} of its displacements are NaN or infinite", name, broken);
     }
     return {grid.to_world, all};
 }

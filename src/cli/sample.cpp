@@ -5,7 +5,7 @@
 #include "cli/subcommand.hpp"
 #include "core/text.hpp"
 
-#include "io/tables.hpp"
+#include <texspan/io/tables.hpp>
 
 #include <cmath>
 

@@ -4,6 +4,7 @@
 
 #include "io/flat/input.hpp"
 #include "io/flat/output.hpp"
+#include "io/units.hpp"
 
 namespace texspan::io {
 

@@ -103,7 +103,7 @@ std::vector<path> spared_files(const path& output, const std::vector<path>& inpu
 
 std::vector<std::string> losses(const flat_plan& plan, const output_format& kind, const affine& kept) {
     const description& about = plan.given;
-    std::vector<std::string> lost;
+    std::vector<std::string> lost = plan.lost;
     const vector3 spacing = about.grid.spacing();
     const vector3 kept_spacing = volume::grid{{}, kept}.spacing();
     if (!places_alike({{}, scaling(spacing)}, scaling(kept_spacing))) {

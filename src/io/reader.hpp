@@ -1,8 +1,13 @@
 #pragma once
 
-#include "io/common.hpp"
+#include "io/voxels.hpp"
+#include "io/words.hpp"
+#include "volume/file_header.hpp"
 
 namespace texspan::io {
+
+using volume::detail::file_header;
+using volume::detail::header_field;
 
 /// What every format's source shares: the description, checks on each request, and errors that name the file. Every
 /// reader serves any box, whatever reads_regions() says of the cost.

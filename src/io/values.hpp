@@ -2,7 +2,8 @@
 
 // Stored numbers of a type known at run time.
 
-#include "io/common.hpp"
+#include "io/voxels.hpp"
+#include "io/words.hpp"
 
 namespace texspan::io {
 

@@ -7,8 +7,9 @@
 
 #include "check/signature.hpp"
 #include "fuzz/private_folder.hpp"
-#include "io/common.hpp"
-#include "io/tables.hpp"
+#include "io/voxels.hpp"
+#include "io/words.hpp"
+#include <texspan/io/tables.hpp>
 #include "legacy/symbol_uses.hpp"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "io/tables.hpp"
+#include <texspan/io/tables.hpp>
 #include <texspan/io/transforms.hpp>
 
 #include "io/folder_fixture.hpp"

@@ -5,10 +5,18 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace texspan::volume {
 
-/// How much of a grid's affine a file states. What it does not state is the identity's.
+namespace detail {
+struct file_header;
+} // namespace detail
+
+/// How much of a grid's affine a file states. The rest is the identity's, but see `description::unknown_orientation`.
 enum class placement { none, spacing, world };
 
 /// All that is known of a volume but its values.
@@ -33,6 +41,22 @@ struct description {
     /// NIfTI's code for what the values mean, such as 3 for a t statistic, or 0; and that code's parameters.
     int intent_code = 0;
     std::array<double, 3> intent_parameters{};
+    /// The file is a scan that does not say which way the body lies, and programs disagree. The grid holds a guess.
+    bool unknown_orientation = false;
+    /// The file gives lengths and no unit. They are taken as millimeters.
+    bool unknown_unit = false;
+    /// The axes for which a file that has a spacing gives none. The grid holds a guess.
+    std::array<bool, 3> unknown_spacing{};
+    /// z counts separate images, as in a tilt series, which must not be blended.
+    bool image_stack = false;
+    /// Whether the channels are red, green, blue and perhaps alpha. If not stated, 3 or 4 channels of uint8 are.
+    std::optional<bool> color{};
+    /// One for each channel, in UTF-8, or none.
+    std::vector<std::string> channel_names{};
+    /// If the channels are a vector whose frame is stated: from them to its components along R, A and S.
+    std::optional<affine> vectors_to_ras{};
+    /// The rest of the file's header. An output of the same format keeps it, and any other warns of what it loses.
+    std::shared_ptr<const detail::file_header> header{};
 };
 
 /// A volume that can be read a box at a time, from one thread at a time.

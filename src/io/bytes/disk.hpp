@@ -2,7 +2,7 @@
 
 // Files on disk. Nothing is mapped, so memory use does not grow with a file's size.
 
-#include "io/common.hpp"
+#include "io/voxels.hpp"
 
 namespace texspan::io {
 

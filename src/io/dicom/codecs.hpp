@@ -3,7 +3,8 @@
 // The decoders of a compressed DICOM frame. Each codec's library is called directly: GDCM's classes around the same
 // libraries abort the process on a corrupt frame.
 
-#include "io/common.hpp"
+#include "io/voxels.hpp"
+#include "io/words.hpp"
 
 #include <cstring>
 

@@ -2,7 +2,7 @@
 
 // Where a box of voxels lies in a dense payload, and its passage between there and memory.
 
-#include "io/common.hpp"
+#include "io/voxels.hpp"
 
 namespace texspan::io {
 

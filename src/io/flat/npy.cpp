@@ -1,4 +1,4 @@
-#include "io/tables.hpp"
+#include <texspan/io/tables.hpp>
 
 #include "io/formats.hpp"
 #include "io/values.hpp"

@@ -23,6 +23,8 @@ struct flat_plan {
     std::function<std::string(const statistics&)> final_header{};
     /// Whether header and payload are one gzip stream, which can only be written in order.
     bool gzip = false;
+    /// What a format's planner finds that it cannot hold, such as "channel names", for the warning.
+    std::vector<std::string> lost{};
 
     std::int64_t payload_offset() const { return data_file.empty() ? std::ssize(header) : 0; }
 

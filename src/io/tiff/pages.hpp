@@ -3,6 +3,7 @@
 // The pages of one TIFF file, through libtiff.
 
 #include "io/bytes/disk.hpp"
+#include "io/words.hpp"
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The lists of points and tables of values of `texspan sample`.
+// Lists of points, and tables of the values at them.
 
 #include <texspan/io/files.hpp>
 
