@@ -1,5 +1,6 @@
 #include "cli/input.hpp"
 #include "cli/progress.hpp"
+#include "cli/reading_flags.hpp"
 #include "cli/subcommand.hpp"
 
 namespace texspan::cli {
@@ -18,7 +19,7 @@ subcommand::action define(CLI::App& command) {
     const auto reading = add_reading_flags(command);
     command.footer("Examples:\n"
                    "  texspan convert dicom_folder ct.nii.gz\n"
-                   "  texspan convert stack.tif stack.nrrd --input-spacing 0.0005,0.0005,0.002\n"
+                   "  texspan convert stack.tif stack.nrrd --input-spacing 0.5,0.5,2um\n"
                    "  texspan convert scan.raw scan.npy --raw-size 256,256,128 --raw-type uint16");
     return [given, reading] {
         clean_up_on_signals();

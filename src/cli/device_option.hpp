@@ -25,6 +25,9 @@ public:
     /// The same for one of a machine's processes, numbered from 0, which take its GPUs in turn. Each is named at once.
     device choose_for(int process, double core_seconds) const;
 
+    /// What choose_all() would return, for a run that computes nothing.
+    std::vector<device> would_choose(double core_seconds) const { return candidates(core_seconds).devices; }
+
 private:
     struct choice {
         std::vector<device> devices;

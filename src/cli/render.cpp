@@ -4,6 +4,7 @@
 #include "cli/device_option.hpp"
 #include "cli/input.hpp"
 #include "cli/progress.hpp"
+#include "cli/reading_flags.hpp"
 #include "cli/sampling_flags.hpp"
 #include "cli/scene_names.hpp"
 #include "cli/subcommand.hpp"

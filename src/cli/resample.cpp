@@ -2,12 +2,15 @@
 #include "cli/input.hpp"
 #include "cli/mpi.hpp"
 #include "cli/progress.hpp"
+#include "cli/reading_flags.hpp"
 #include "cli/resample_geometry.hpp"
+#include "cli/resample_hints.hpp"
 #include "cli/sampling_flags.hpp"
 #include "cli/subcommand.hpp"
-#include "core/text.hpp"
-#include "io/words.hpp"
-#include "volume/mapping.hpp"
+#include "cli/text.hpp"
+#include "cli/type_names.hpp"
+
+#include <texspan/volume/defaults.hpp>
 
 #include <algorithm>
 
@@ -30,42 +33,47 @@ struct arguments {
     std::shared_ptr<io::read_options> reading;
 };
 
-void choose_values(const arguments& given, const volume::interpolation& how, volume::description& output) {
-    const bool nearest = how.filter == filter_mode::nearest;
-    if (!given.same_type && (given.type || !nearest)) {
-        output.stored.type = given.type.value_or(scalar::float32);
-        output.slope = 1;
-        output.intercept = 0;
+volume::description describe_output(const arguments& given, const volume::description& input, const geometry& placed,
+                                    filter_mode filter) {
+    volume::description output = resampled(input, placed.place, placed.output_to_input, filter);
+    if (given.type || given.same_type) {
+        output.stored.type = given.type.value_or(input.stored.type);
+        output.slope = given.same_type ? input.slope : 1;
+        output.intercept = given.same_type ? input.intercept : 0;
     }
-    if (output.labels && !nearest) {
-        output.labels = false;
-        output.intent_code = 0;
+    // Bare arrays have no geometry to lose, and need no warning about it.
+    const std::string extension = CLI::detail::to_lower(std::filesystem::path{given.output}.extension());
+    if (input.placement == volume::placement::none && (extension == ".npy" || extension == ".raw")) {
+        output.placement = volume::placement::none;
+        output.grid.to_world = {};
     }
+    return output;
 }
 
-void choose_smoothing(const arguments& given, const volume::transform& map, extent3 input, bool speaks,
-                      volume::interpolation& how) {
-    if (given.antialias && how.filter == filter_mode::nearest) {
-        throw CLI::ValidationError("--antialias", "it blends values, and the filter is nearest: add --filter linear");
-    }
-    const volume::vector3 smoothing = antialias_smoothing(map);
-    double largest = 0;
-    for (int a = 0; a < 3; ++a) {
-        how.smoothing[a] = given.antialias && input[a] > 1 ? smoothing[a] : 0;
-        largest = std::max(largest, input[a] > 1 ? 2 * smoothing[a] + 1 : 0);
-    }
-    if (largest > 1.9999 && !given.antialias && how.filter != filter_mode::nearest && speaks) {
-        say(fmt::format(
-            "hint: this shrinks the input by {:.3g}, so fine detail will alias; --antialias smooths it first",
-            largest));
-    }
-}
+/// Stands for both files in a dry run, and ends the job at its first voxel: by then it has refused all that it will.
+class rehearsal final : public volume::source, public volume::sink {
+public:
+    struct ended {};
+
+    rehearsal(const volume::source& from, const volume::sink& to) : from_(from), to_(to) {}
+
+    const volume::description& describe() const override { return from_.describe(); }
+    bool reads_regions() const override { return from_.reads_regions(); }
+    bool writes_regions() const override { return to_.writes_regions(); }
+    void read(std::int64_t, index3, const any_view&) override { throw ended{}; }
+    void write(std::int64_t, index3, const any_view&) override { throw ended{}; }
+    void commit() override {}
+
+private:
+    const volume::source& from_;
+    const volume::sink& to_;
+};
 
 void print_output(const volume::description& output) {
     const volume::grid& grid = output.grid;
     const volume::vector3 spacing = grid.spacing();
     fmt::print("size      {}\nframes    {}\nchannels  {}\ntype      {}\nbytes     {}\nspacing   {:.9g} {:.9g} {:.9g}\n",
-               detail::text(grid.extent), output.frames, output.stored.channels, to_string(output.stored.type),
+               text(grid.extent), output.frames, output.stored.channels, to_string(output.stored.type),
                grid.extent.count() * output.frames * output.stored.size_bytes(), spacing[0], spacing[1], spacing[2]);
     const char* label = "affine";
     for (const auto& row : grid.to_world.rows) {
@@ -74,50 +82,73 @@ void print_output(const volume::description& output) {
     }
 }
 
+/// Throws whatever the run would before it reads a voxel.
+void rehearse(const volume::source& input, const volume::sink& sink, const volume::description& output,
+              const volume::transform& map, const volume::interpolation& how, const volume::work_options& work) {
+    rehearsal files{input, sink};
+    try {
+        volume::resample(files, files, output, map, how, work);
+    } catch (const rehearsal::ended&) { // NOLINT(bugprone-empty-catch): that is its good end
+    }
+}
+
+volume::work_options work_for(const arguments& given, const mpi_job* ranks, double core_seconds) {
+    volume::work_options work{.memory = given.sampling->memory};
+    if (ranks != nullptr) {
+        work.devices = {given.where.choose_for(ranks->rank_on_machine(), core_seconds / ranks->size())};
+        ranks->share(work);
+    } else {
+        work.devices = given.dry_run ? given.where.would_choose(core_seconds) : given.where.choose_all(core_seconds);
+    }
+    return work;
+}
+
 void run(const arguments& given, mpi_job* ranks) {
     const bool speaks = ranks == nullptr || ranks->rank() == 0;
     io::read_options reading = *given.reading;
-    reading.warn = speaks ? reading.warn : nullptr;
+    if (!speaks) {
+        reading.warn = [](const std::string&) {};
+    }
     const std::unique_ptr<volume::source> input = open_input(given.input, reading);
     const volume::description& about = input->describe();
-    geometry placed = given.placing.resolve(about, reading, !given.dry_run);
-    volume::description& output = placed.output;
-    volume::detail::check_axes("the output", output.grid.extent);
-    detail::checked_extent("the output", output.grid.extent, std::int64_t{8} * output.stored.channels * output.frames);
-    // Bare arrays have no geometry to lose, and need no warning about it.
-    if (about.placement == volume::placement::none &&
-        (io::has_extension(given.output, ".npy") || io::has_extension(given.output, ".raw"))) {
-        output.placement = volume::placement::none;
-    }
+    const geometry placed = given.placing.resolve(about, reading);
+    const volume::transform& map = placed.output_to_input;
     volume::interpolation how = given.sampling->for_input(about, speaks);
-    choose_values(given, how, output);
-    choose_smoothing(given, placed.output_to_input, about.grid.extent, speaks, how);
-    if (given.dry_run) {
-        if (speaks) {
-            print_output(output);
+    const volume::description output = describe_output(given, about, placed, how.filter);
+    if (given.antialias) {
+        if (how.filter == filter_mode::nearest) {
+            throw CLI::ValidationError("--antialias",
+                                       "it blends values, and the filter is nearest: add --filter linear");
         }
-        return;
+        how.smoothing = smoothing_for(about, output, map);
+    }
+    if (speaks) {
+        say_doubts(about, output, map, how);
+    }
+    if (given.dry_run && speaks) {
+        print_output(output);
     }
 
     const std::unique_ptr<volume::sink> sink = ranks != nullptr
                                                    ? ranks->create_output(given.output, output, given.input)
                                                    : create_output(given.output, output);
     limit_staging(given.sampling->memory);
-    const double seconds = core_seconds(about, how, static_cast<double>(output.grid.extent.count()),
-                                        static_cast<int>(placed.offsets.size()));
-    volume::work_options work{.memory = given.sampling->memory};
-    if (ranks != nullptr) {
-        work.devices = {given.where.choose_for(ranks->rank_on_machine(), seconds / ranks->size())};
-        ranks->share(work);
-    } else {
-        work.devices = given.where.choose_all(seconds);
+    volume::work_options work =
+        work_for(given, ranks,
+                 core_seconds(about, how, static_cast<double>(output.grid.extent.count()), given.placing.warp_count()));
+    if (given.dry_run) {
+        rehearse(*input, *sink, output, map, how, work);
+        return;
     }
     progress bar{"resample"};
     if (speaks) {
         work.progress = [&](double done) { bar.update(done); };
     }
-    std::int64_t clipped = volume::resample(*input, *sink, output, placed.output_to_input, how, work).clipped;
+    label_watch watched{*input};
+    const bool may_blend_labels = speaks && !about.labels && how.filter != filter_mode::nearest;
+    std::int64_t clipped = volume::resample(may_blend_labels ? watched : *input, *sink, output, map, how, work).clipped;
     sink->commit();
+    watched.say_if_blended(map);
     clipped = ranks != nullptr ? ranks->sum(clipped) : clipped;
     if (clipped > 0 && speaks) {
         say(fmt::format("warning: {} {} clipped to the range of {}", clipped,
@@ -136,12 +167,13 @@ subcommand::action define(CLI::App& command) {
     add_choice(command, "--type", types,
                "uint8 to int64, float16 to float64. Default float32, and for nearest the stored type",
                [&flags = *given](int choice) {
-                   flags.same_type = static_cast<scalar>(choice) == scalar::opaque;
-                   flags.type = static_cast<scalar>(choice);
+                   flags.same_type = choice == std::ssize(file_types);
+                   flags.type = flags.same_type ? std::nullopt : std::optional{file_types.at(choice)};
                })
         ->type_name("T|same");
     command.add_flag("--mpi", given->mpi, "Share the work among the ranks of mpirun or srun");
-    command.add_flag("--dry-run", given->dry_run, "Print the output's grid, type and size, and write nothing");
+    command.add_flag("--dry-run", given->dry_run,
+                     "Print the output's grid, type and size, refuse what a run would, and write nothing");
     given->reading = add_reading_flags(command);
     command.footer("Examples:\n"
                    "  texspan resample head.nii.gz turned.nii.gz --rotate 30 --axis 1,2,3 --fit\n"

@@ -1,32 +1,18 @@
 #include "cli/resample_geometry.hpp"
 
 #include "cli/input.hpp"
-#include "cli/text.hpp"
-#include "volume/bricks/usable_memory.hpp"
 
-#include <texspan/io/transforms.hpp>
+#include <texspan/io/units.hpp>
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 
 namespace texspan::cli {
 namespace {
 
 using volume::affine;
-
-/// Numbers between spaces, commas or semicolons, and in brackets, as NumPy and MATLAB print them.
-std::vector<double> numbers_in(const char* flag, std::string text) {
-    std::ranges::replace_if(text, [](char c) { return std::string_view{",;[]()"}.find(c) != std::string::npos; }, ' ');
-    std::istringstream words{text};
-    std::vector<double> numbers;
-    for (std::string word; words >> word;) {
-        if (!CLI::detail::lexical_cast(word, numbers.emplace_back())) {
-            throw CLI::ValidationError(flag, fmt::format("'{}' is not a number", word));
-        }
-    }
-    return numbers;
-}
 
 /// Adds a flag that takes from `least` to 3 numbers, which `allowed` accepts.
 CLI::Option* add_numbers(CLI::App& command, const char* flag, const char* form, const char* help,
@@ -55,27 +41,6 @@ affine matrix_from(const std::string& text) {
     return matrix;
 }
 
-volume::displacement_field read_field(const std::string& name, volume::source& file,
-                                      std::vector<vec<float, 3>>& offsets) {
-    const volume::grid& grid = file.describe().grid;
-    const bytes size{grid.extent.count() * std::int64_t{sizeof(vec<float, 3>)}};
-    if (size.count() > volume::detail::usable_memory(device::cpu()).count()) {
-        fail<out_of_memory>(
-            "{}: a displacement field is held whole, and its {} do not fit in memory. Give it on a "
-            "coarser grid.",
-            name, text(size));
-    }
-    offsets.resize(static_cast<std::size_t>(grid.extent.count()));
-    const view<vec<float, 3>> all{offsets, grid.extent};
-    file.read(0, {}, all);
-    const auto broken = std::ranges::count_if(
-        offsets, [](const vec<float, 3>& offset) { return !std::isfinite(offset.x + offset.y + offset.z); });
-    if (broken > 0) {
-        fail("{}: {} of its displacements are NaN or infinite", name, broken);
-    }
-    return {grid.to_world, all};
-}
-
 } // namespace
 
 geometry_flags::geometry_flags(CLI::App& command) : command_(command) {
@@ -96,9 +61,12 @@ geometry_flags::geometry_flags(CLI::App& command) : command_(command) {
         command, "--axis", "X,Y,Z", "The axis of --rotate, in RAS. Default 0,0,1", axis_, 3,
         [](double n) { return std::isfinite(n); }, "a finite number");
     CLI::Option* fit = command.add_flag("--fit", fit_, "Enlarge the grid, so that --rotate cuts nothing");
-    CLI::Option* spacing = add_numbers(
-        command, "--spacing", "S[,S,S]", "The output's spacing, in millimeters", spacing_, 1,
-        [](double n) { return n > 0 && std::isfinite(n); }, "a number above 0");
+    CLI::Option* spacing =
+        command
+            .add_option_function<std::string>(
+                "--spacing", [this](const std::string& text) { spacing_ = lengths_in("--spacing", text, 1); },
+                "The output's spacing, in mm or with a unit: um, nm, A")
+            ->type_name("S[,S,S]");
     CLI::Option* like = command.add_option("--like", like_, "Give the output this file's grid")->type_name("REF");
     const std::array chained{
         files("--transform", transforms_, "An ITK or ANTs linear transform, text or .mat"),
@@ -122,78 +90,94 @@ geometry_flags::geometry_flags(CLI::App& command) : command_(command) {
     }
 }
 
-volume::vector3 geometry_flags::spacing_for(const volume::description& input) const {
-    const bool image = input.axes < 3;
-    if (spacing_.size() == 2 && input.grid.extent.depth > 1) {
+volume::vector3 geometry_flags::spacing_for(const volume::description& input, const io::warning_handler& warn) const {
+    const std::vector<double>& given = spacing_.millimeters;
+    const volume::vector3 old = input.grid.spacing();
+    if (given.size() == 2 && input.grid.extent.depth > 1 && !input.image_stack) {
         throw CLI::ValidationError("--spacing", "a volume takes one number or three");
     }
-    const double in_plane = spacing_.size() == 1 && !image ? spacing_[0] : input.grid.spacing()[2];
-    return {spacing_[0], spacing_[spacing_.size() > 1 ? 1 : 0], spacing_.size() == 3 ? spacing_[2] : in_plane};
+    if (given.size() == 1 && input.image_stack) {
+        warn("the input is marked as a stack of 2D images, so z is left as it is; three numbers for --spacing treat it "
+             "as a volume");
+    }
+    // The number is suspect if it is nearer to the input's spacing when it is read in the input's unit.
+    if (!spacing_.has_unit &&
+        std::abs(std::log(given[0] * input.unit / old[0])) < std::abs(std::log(given[0] / old[0]))) {
+        const std::string unit = io::length_unit_name(input.unit);
+        warn(fmt::format(
+            "--spacing {0:g} means millimeters, and the input's voxels are {1:g} {2}: for that unit, write {0:g}{3}",
+            given[0], old[0] / input.unit, unit, unit == "angstrom" ? "A" : unit));
+    }
+    const bool images = input.axes < 3 || input.image_stack;
+    return {given[0], given[given.size() > 1 ? 1 : 0],
+            given.size() == 3              ? given[2]
+            : given.size() == 1 && !images ? given[0]
+                                           : old[2]};
 }
 
-volume::transform geometry_flags::in_world(const volume::grid& input, const io::read_options& reading, bool with_fields,
-                                           geometry& result) const {
-    volume::transform chain;
+affine geometry_flags::rotation(const volume::grid& input) const {
+    return volume::rotation(input, degrees_, {axis_[0], axis_[1], axis_[2]});
+}
+
+void geometry_flags::add_steps(const volume::grid& input, io::registration& chain) const {
     auto transform = transforms_.begin();
     auto inverse = inverse_transforms_.begin();
     auto warp = warps_.begin();
     for (const CLI::Option* flag : command_.parse_order()) {
         if (flag->check_lname("rotate")) {
-            chain.then(volume::rotation(input, degrees_, {axis_[0], axis_[1], axis_[2]}));
+            chain.add(rotation(input));
         } else if (flag->check_lname("transform")) {
-            chain.then(io::read_transform(*transform++));
+            chain.add_itk(*transform++);
         } else if (flag->check_lname("inverse-transform")) {
-            chain.then(io::read_transform(*inverse++).inverse());
+            chain.add_itk(*inverse++, true);
         } else if (flag->check_lname("warp")) {
-            const std::unique_ptr<volume::source> file = io::open_displacement(*warp, reading);
-            if (with_fields) {
-                chain.then(read_field(*warp, *file, result.offsets.emplace_back()));
-            }
-            ++warp;
+            chain.add_warp(*warp++);
+        } else if (flag->check_lname("flirt")) {
+            chain.add_flirt(flirt_);
         }
     }
-    return chain;
 }
 
-geometry geometry_flags::resolve(const volume::description& input, const io::read_options& reading,
-                                 bool with_fields) const {
+/// A registration brings its own program's rule for a file that states no orientation.
+bool geometry_flags::relies_on_guess(const volume::description& input, const volume::description& reference) const {
+    const bool registered = has("--transform") || has("--inverse-transform") || has("--warp") || has("--flirt");
+    const bool by_header = !registered && !matrix_ && input.grid.to_world != reference.grid.to_world;
+    return (input.unknown_orientation && has("--rotate")) ||
+           (by_header && (input.unknown_orientation || reference.unknown_orientation));
+}
+
+geometry geometry_flags::resolve(const volume::description& input, const io::read_options& reading) const {
     const io::read_options others{.xform = reading.xform, .warn = reading.warn};
-    geometry result{input};
-    volume::description& output = result.output;
-    const bool has_reference = command_.count("--like") > 0;
-    if (has_reference) {
-        const volume::description reference = open_input(like_, others)->describe();
-        output.grid = reference.grid;
-        output.placement = reference.placement;
-        output.axes = reference.axes;
-        output.unit = reference.unit;
-        output.space_code = reference.space_code;
+    const volume::description reference = has("--like") ? open_input(like_, others)->describe() : input;
+    if (relies_on_guess(input, reference)) {
+        reading.warn(
+            fmt::format("the {} states no orientation, so it is placed as in SPM and nibabel, with its first axis from "
+                        "right to left: check left and right",
+                        input.unknown_orientation ? "input" : "reference"));
     }
+    geometry result{reference, {input, reference, others}};
+    volume::grid& grid = result.place.grid;
     if (matrix_) {
         matrix_->inverse(); // refuses one that is singular or not finite
         result.output_to_input = *matrix_;
-        output.grid.to_world = has_reference ? output.grid.to_world : input.grid.to_world * *matrix_;
+        grid.to_world = has("--like") ? grid.to_world : grid.to_world * *matrix_;
         for (std::size_t a = 0; a < 3 && !size_.empty(); ++a) {
-            output.grid.extent[static_cast<int>(a)] = a < size_.size() ? static_cast<std::int64_t>(size_[a]) : 1;
+            grid.extent[static_cast<int>(a)] = a < size_.size() ? static_cast<std::int64_t>(size_[a]) : 1;
         }
-    } else if (command_.count("--flirt") > 0) {
-        result.output_to_input =
-            between_voxels(output.grid, io::read_flirt(flirt_, input.grid, output.grid), input.grid);
     } else {
-        const volume::transform chain = in_world(input.grid, others, with_fields, result);
+        add_steps(input.grid, result.chain);
         if (fit_) {
-            output.grid =
-                enlarged_to_fit(output.grid, volume::rotation(input.grid, degrees_, {axis_[0], axis_[1], axis_[2]}));
+            grid = enlarged_to_fit(grid, rotation(input.grid));
         }
-        if (!spacing_.empty()) {
-            output.grid = with_spacing(output.grid, spacing_for(input));
+        if (has("--spacing")) {
+            grid = with_spacing(grid, spacing_for(input, reading.warn));
         }
-        result.output_to_input = between_voxels(output.grid, chain, input.grid);
+        result.output_to_input = between_voxels(grid, result.chain.in_world(), input.grid);
     }
-    if (!has_reference && output.grid.to_world != input.grid.to_world) {
-        output.placement = volume::placement::world;
+    // A grid with no orientation is taken to lie about its center, which only --matrix moves.
+    if (reference.unknown_orientation ? matrix_ && grid != reference.grid : grid.to_world != reference.grid.to_world) {
+        result.place.placement = volume::placement::world;
     }
-    output.axes = output.grid.extent.depth > 1 ? 3 : output.axes;
     return result;
 }
 

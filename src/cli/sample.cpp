@@ -1,6 +1,7 @@
 #include "cli/device_option.hpp"
 #include "cli/input.hpp"
 #include "cli/progress.hpp"
+#include "cli/reading_flags.hpp"
 #include "cli/sampling_flags.hpp"
 #include "cli/subcommand.hpp"
 #include "core/text.hpp"

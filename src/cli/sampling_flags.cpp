@@ -3,6 +3,7 @@
 #include "cli/progress.hpp"
 
 #include <texspan/resources.hpp>
+#include <texspan/volume/defaults.hpp>
 
 #include <algorithm>
 #include <map>
@@ -41,17 +42,21 @@ CLI::Option* add_choice(CLI::App& command, const char* flag, const std::vector<s
 }
 
 std::shared_ptr<sampling_flags> add_sampling_flags(CLI::App& command) {
+    using enum volume::address_mode;
+    static constexpr std::array filters{filter_mode::nearest, filter_mode::linear, filter_mode::cubic};
+    static constexpr std::array addresses{inside, clamp, wrap, mirror, border};
+    static constexpr std::array precisions{precision_mode::hardware, precision_mode::exact};
     auto flags = std::make_shared<sampling_flags>();
     for (CLI::Option* flag :
          {add_choice(command, "--filter", {"nearest", "linear", "cubic"}, "Default linear, and nearest for labels",
-                     [flags](int choice) { flags->filter = static_cast<filter_mode>(choice); }),
+                     [flags](int choice) { flags->filter = filters.at(choice); }),
           add_choice(command, "--address", {"inside", "clamp", "wrap", "mirror", "border"},
                      "What lies beyond the edges. Default inside: the fill value, from half a voxel out",
-                     [flags](int choice) { flags->rest.address = static_cast<volume::address_mode>(choice); }),
+                     [flags](int choice) { flags->rest.address = addresses.at(choice); }),
           command.add_option("--fill", flags->rest.fill, "The value outside. Default 0")->type_name("V"),
           add_choice(command, "--precision", {"hardware", "exact"},
                      "The texture unit's 8-bit weights, or float32 weights (default)",
-                     [flags](int choice) { flags->rest.precision = static_cast<precision_mode>(choice); })}) {
+                     [flags](int choice) { flags->rest.precision = precisions.at(choice); })}) {
         flag->group("Sampling");
     }
     add_memory_flag(command, [flags](bytes cap) { flags->memory = cap; });
@@ -60,7 +65,7 @@ std::shared_ptr<sampling_flags> add_sampling_flags(CLI::App& command) {
 
 volume::interpolation sampling_flags::for_input(const volume::description& input, bool speaks) const {
     volume::interpolation how = rest;
-    how.filter = filter.value_or(input.labels ? filter_mode::nearest : filter_mode::linear);
+    how.filter = filter.value_or(default_filter(input));
     if (!filter && input.labels && speaks) {
         say("the input is marked as labels, so the filter is nearest; --filter chooses another");
     }

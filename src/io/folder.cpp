@@ -74,7 +74,9 @@ public:
         if (about.grid.extent.depth > 1 || about.frames > 1) {
             fail("{} is a stack, not a slice: name that file and not its folder", slices_[0].filename().string());
         }
+        watch(slices_[0]);
         for (std::size_t z = 1; z < slices_.size(); ++z) {
+            watch(slices_[z]);
             slice(z);
         }
         about.grid.extent.depth = std::ssize(slices_);

@@ -4,7 +4,8 @@
 
 #include "io/flat/input.hpp"
 #include "io/flat/output.hpp"
-#include "io/units.hpp"
+
+#include <texspan/io/units.hpp>
 
 namespace texspan::io {
 

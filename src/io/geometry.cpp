@@ -15,6 +15,20 @@ affine scaling(const vector3& factors) {
     return map;
 }
 
+affine with_steps(const affine& map, const vector3& lengths) {
+    const vector3 old = volume::grid{{}, map}.spacing();
+    return map * scaling({lengths[0] / old[0], lengths[1] / old[1], lengths[2] / old[2]});
+}
+
+affine fsl_grid_of(const volume::grid& grid, const vector3& spacing) {
+    affine map = scaling(spacing);
+    if (grid.to_world.determinant() > 0) {
+        map.rows[0][3] = spacing[0] * static_cast<double>(grid.extent.width - 1);
+        map.rows[0][0] *= -1;
+    }
+    return map;
+}
+
 vector3 column(const affine& map, int index) {
     return {map.rows[0][index], map.rows[1][index], map.rows[2][index]};
 }
@@ -33,6 +47,16 @@ void complete_image_affine(affine& map) {
     if (length > 0) {
         set_column(map, 2, {normal[0] / length, normal[1] / length, normal[2] / length});
     }
+}
+
+bool is_perpendicular(const affine& map, double radians) {
+    const vector3 lengths = volume::grid{{}, map}.spacing();
+    return std::ranges::all_of(std::array{0, 1, 2}, [&](int a) {
+        const int b = (a + 1) % 3;
+        const vector3 u = column(map, a);
+        const vector3 v = column(map, b);
+        return std::abs(u[0] * v[0] + u[1] * v[1] + u[2] * v[2]) <= radians * lengths[a] * lengths[b];
+    });
 }
 
 bool is_invertible(const affine& map) {

@@ -41,14 +41,11 @@ std::optional<flat_input> read_flat_header(const path& file, const read_options&
     if (known == flat_formats.end()) {
         return {};
     }
-    const auto input = std::make_shared<disk_file>(file);
-    if (!known->gzipped || !is_gzip(*input)) {
-        return known->parse(input->read_text(0, known->longest_header), file, options);
+    const disk_file input{file};
+    if (!known->gzipped || !is_gzip(input)) {
+        return known->parse(input.read_text(0, known->longest_header), file, options);
     }
-    std::string start(static_cast<std::size_t>(known->longest_header), '\0');
-    start.resize(static_cast<std::size_t>(
-        decode(input, 0, encoding::deflate)->read(reinterpret_cast<std::byte*>(start.data()), std::ssize(start))));
-    flat_input header = known->parse(start, file, options);
+    flat_input header = known->parse(read_start(file, known->longest_header), file, options);
     if (header.data_files.empty()) {
         header.encoding = encoding::deflate;
     }
@@ -75,6 +72,14 @@ std::unique_ptr<reader> open_by_name(const path& file, const read_options& optio
     }
     const path header = header_of(file);
     if (std::optional<flat_input> input = read_flat_header(header, options)) {
+        const description& about = input->about;
+        for (int a = 0; a < (about.image_stack ? 2 : 3) && !options.spacing; ++a) {
+            if (about.unknown_spacing[a] && about.grid.extent[a] > 1) {
+                warn(options.warn, file,
+                     fmt::format("it states no spacing along {}, so {:g} mm is used; --input-spacing gives another",
+                                 "xyz"[a], about.grid.spacing()[a]));
+            }
+        }
         return open_flat(header, std::move(*input));
     }
     if (has_extension(file, tiff_extensions)) {
@@ -99,15 +104,40 @@ void impose_spacing(const vector3& spacing, const read_options& options, reader&
         fail("the spacing {} must be three numbers above 0", join(spacing, ", "));
     }
     const vector3 stated = about.grid.spacing();
-    const affine wanted =
-        about.grid.to_world * scaling({spacing[0] / stated[0], spacing[1] / stated[1], spacing[2] / stated[2]});
-    if (about.placement != placement::none && !places_alike(about.grid, wanted)) {
+    vector3 where_stated = spacing;
+    for (int a = 0; a < 3; ++a) {
+        where_stated[a] = about.unknown_spacing[a] ? stated[a] : spacing[a];
+    }
+    if (about.placement != placement::none &&
+        !places_alike(about.grid, with_steps(about.grid.to_world, where_stated))) {
         warn(options.warn, source.file,
              fmt::format("the spacing given replaces the file's own, {:g} x {:g} x {:g} mm", stated[0], stated[1],
                          stated[2]));
     }
+    affine wanted = with_steps(about.grid.to_world, spacing);
+    if (about.unknown_orientation) {
+        // The voxel that was taken for the origin stays there.
+        set_column(wanted, 3, {});
+        set_column(wanted, 3, scaling(-1)(wanted(about.grid.to_world.inverse()({}))));
+    }
+    const bool changed = !places_alike(about.grid, wanted);
     about.grid.to_world = wanted;
-    about.placement = std::max(about.placement, placement::spacing);
+    about.placement = about.placement == placement::none ? placement::spacing : about.placement;
+    about.unknown_unit = false;
+    about.unknown_spacing = {};
+    if (about.header) {
+        file_header rest = *about.header;
+        for (header_field& field : rest.fields) {
+            field.outdated = changed && (field.needs == needs::grid || field.needs == needs::voxels);
+        }
+        if (rest.itk_grid) {
+            rest.itk_grid = with_steps(*rest.itk_grid, scaling(1 / rest.itk_unit)(spacing));
+        }
+        if (rest.fsl_grid && changed) {
+            rest.fsl_grid.reset();
+        }
+        attach(std::move(rest), about);
+    }
 }
 
 } // namespace
@@ -118,7 +148,9 @@ std::unique_ptr<reader> open_reader(const path& file, const read_options& option
     read_options holding = options;
     holding.warn = [&](const std::string& warning) { warnings.push_back(warning); };
     std::unique_ptr<reader> source = naming(file, [&] {
+        file_stamp before{file};
         std::unique_ptr<reader> opened = open_by_name(file, holding);
+        opened->stamps.push_back(std::move(before));
         check_description(opened->about);
         if (options.spacing) {
             impose_spacing(*options.spacing, holding, *opened);

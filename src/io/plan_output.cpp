@@ -1,4 +1,5 @@
 #include "io/formats.hpp"
+#include "io/losses.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -40,11 +41,14 @@ const output_format& format_for(const path& file) {
          ".map, .tif, .npy or .raw");
 }
 
-/// Whether float32 holds every value that the stored type and the scaling can make.
-bool scales_within_float32(const description& about) {
-    return detail::size_of(about.stored.type) <= 2 && detail::is_integer(about.stored.type) &&
-           about.slope == std::round(about.slope) && about.intercept == std::round(about.intercept) &&
-           std::abs(about.slope) * 65536 + std::abs(about.intercept) <= 0x1p24;
+/// ITK takes the vectors of every NRRD and MetaImage file as LPS, and NIfTI has a code only for RAS.
+bool needs_lps_vectors(const description& given, const output_format& kind) {
+    if (!given.vectors_to_ras || given.vectors_to_ras == flip_lps() || given.stored.channels < 2 ||
+        given.stored.channels > 3) {
+        return false;
+    }
+    return kind.plan == plan_metaimage || (kind.plan == plan_nrrd && !field_of(given, "frame")) ||
+           (kind.plan == plan_nifti && given.vectors_to_ras != affine{});
 }
 
 description as_written(const description& given, const output_format& kind) {
@@ -53,12 +57,17 @@ description as_written(const description& given, const output_format& kind) {
     if (is_scaled(given) && kind.plan != plan_nifti) {
         type = scales_within_float32(given) ? scalar::float32 : scalar::float64;
     }
+    if (needs_lps_vectors(given, kind)) {
+        written.vectors_to_ras = flip_lps();
+        written.intent_code = 0;
+        type = type == scalar::float32 && !is_scaled(given) ? type : scalar::float64;
+    }
     if (kind.types == types::mrc) {
         type = type == scalar::uint8 ? scalar::uint16 : detail::size_of(type) > 2 ? scalar::float32 : type;
     } else if (kind.types == types::no_float16 && type == scalar::float16) {
         type = scalar::float32;
     }
-    if (kind.plan != plan_nifti || type != given.stored.type) {
+    if (kind.plan != plan_nifti || type != given.stored.type || written.vectors_to_ras != given.vectors_to_ras) {
         written.slope = 1;
         written.intercept = 0;
     }
@@ -101,56 +110,6 @@ std::vector<path> spared_files(const path& output, const std::vector<path>& inpu
     return spared;
 }
 
-std::vector<std::string> losses(const flat_plan& plan, const output_format& kind, const affine& kept) {
-    const description& about = plan.given;
-    std::vector<std::string> lost = plan.lost;
-    const vector3 spacing = about.grid.spacing();
-    const vector3 kept_spacing = volume::grid{{}, kept}.spacing();
-    if (!places_alike({{}, scaling(spacing)}, scaling(kept_spacing))) {
-        lost.emplace_back("spacing");
-    }
-    affine moved = about.grid.to_world;
-    set_column(moved, 3, column(kept, 3));
-    if (!places_alike(about.grid, moved)) {
-        lost.emplace_back("origin");
-    }
-    const vector3 stretch{spacing[0] / kept_spacing[0], spacing[1] / kept_spacing[1], spacing[2] / kept_spacing[2]};
-    if (!places_alike({{}, moved}, kept * scaling(stretch))) {
-        lost.emplace_back("directions");
-    }
-    if (about.frames > 1 && about.frame_seconds > 0 && !kind.holds_timing) {
-        lost.emplace_back("time between frames");
-    }
-    constexpr int vector_intent = 1007;
-    if (kind.plan != plan_nifti && (about.labels || (about.intent_code != 0 && about.intent_code != vector_intent))) {
-        lost.push_back(about.labels ? "mark as labels" : fmt::format("NIfTI intent {}", about.intent_code));
-    }
-    return lost;
-}
-
-void warn_of_changes(const flat_plan& plan, const output_format& kind, const affine& kept,
-                     const warning_handler& handler) {
-    const std::vector<std::string> lost = losses(plan, kind, kept);
-    std::string list;
-    for (std::size_t i = 0; i < lost.size(); ++i) {
-        list += (i == 0 ? "" : i + 1 == lost.size() ? " and " : ", ") + lost[i];
-    }
-    if (!list.empty()) {
-        warn(handler, plan.file, fmt::format("{} cannot hold this volume's {}; NIfTI can", kind.name, list));
-    }
-    const std::string type = to_string(plan.written.stored.type);
-    if (is_scaled(plan.given) != is_scaled(plan.written)) {
-        const bool rounded = plan.written.stored.type == scalar::float32 && !scales_within_float32(plan.given);
-        warn(handler, plan.file,
-             fmt::format("{} has no slope and intercept, so the scaled values are {} {}", kind.name,
-                         rounded ? "rounded to" : "written as", type));
-    } else if (plan.given.stored != plan.written.stored) {
-        warn(handler, plan.file,
-             fmt::format("{} has no {}, so the values are written as {}", kind.name, to_string(plan.given.stored.type),
-                         type));
-    }
-}
-
 } // namespace
 
 flat_plan plan_output(const path& file, const description& about, const write_options& options) {
@@ -163,11 +122,12 @@ flat_plan plan_output(const path& file, const description& about, const write_op
         if (has_extension(file, ".mhd .nhdr")) {
             plan.data_file = choose_data_file(file, spared);
         }
+        keep_fields(kind.name, plan);
         const affine kept = kind.plan(plan);
         if (!is_invertible(kept)) {
             fail("{} cannot hold axes so nearly parallel: choose another format", kind.name);
         }
-        warn_of_changes(plan, kind, kept, options.warn);
+        warn_of_changes(plan, kind.name, kind.holds_timing, kept, options.warn);
         return plan;
     });
 }

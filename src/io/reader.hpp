@@ -1,13 +1,23 @@
 #pragma once
 
+#include "io/header_fields.hpp"
 #include "io/voxels.hpp"
 #include "io/words.hpp"
-#include "volume/file_header.hpp"
 
 namespace texspan::io {
 
-using volume::detail::file_header;
-using volume::detail::header_field;
+/// A file as it was at one moment.
+class file_stamp {
+public:
+    explicit file_stamp(path file);
+
+    /// Throws if the file has since been written to or replaced.
+    void check() const;
+
+private:
+    path file_;
+    std::optional<std::array<std::int64_t, 4>> facts_;
+};
 
 /// What every format's source shares: the description, checks on each request, and errors that name the file. Every
 /// reader serves any box, whatever reads_regions() says of the cost.
@@ -27,15 +37,24 @@ public:
         }
     }
 
+    void verify() final {
+        // A rewritten file can fail its checksum too, and this is the better message.
+        std::ranges::for_each(stamps, &file_stamp::check);
+        naming(file, [&] { check_contents(); });
+    }
+
+    /// Call for each file that holds voxels, so that verify() notices if it changes.
+    void watch(const path& data) { stamps.emplace_back(data); }
+
     /// Whether z runs faster than x on disk, so that slabs of whole slices are the worst boxes to ask for.
     virtual bool is_transposed() const { return false; }
 
     path file;
     description about;
-    /// From the three channels of a field of vectors to RAS, if the format has no intent that says so.
-    affine vector_axes = flip_lps();
+    std::vector<file_stamp> stamps;
 
 private:
+    virtual void check_contents() {}
     virtual void read_box(std::int64_t frame, index3 origin, const any_view& to) = 0;
 };
 

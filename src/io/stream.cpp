@@ -1,10 +1,14 @@
-#include "io/stream.hpp"
+// Passes over a whole volume in bounded memory.
 
+#include <texspan/io/statistics.hpp>
+
+#include "core/copy/tiling.hpp"
 #include "core/threads/parallel.hpp"
-#include "io/flat/layout.hpp"
+#include "io/reader.hpp"
 #include "io/values.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <future>
 
 namespace texspan::io {
@@ -16,12 +20,16 @@ constexpr std::int64_t values_a_task = 16384;
 using slab_user = std::function<void(std::int64_t frame, index3 origin, const any_view&)>;
 
 /// Hands `use` every voxel once, in dense boxes, while another thread reads the next box.
-void for_each_slab(reader& source, bool any_order, const std::function<void(double)>& progress, const slab_user& use) {
-    const description& about = source.about;
+void for_each_slab(volume::source& source, bool any_order, const std::function<void(double)>& progress,
+                   const slab_user& use) {
+    const description& about = source.describe();
     const extent3 size = about.grid.extent;
-    const bool across = any_order && source.is_transposed();
-    const std::int64_t most = (source.is_transposed() ? 4 : 1) * slab_size / about.stored.size_bytes();
-    std::vector<box3> boxes = cut(across ? extent3{size.width, size.depth, size.height} : size, most);
+    const auto* const file = dynamic_cast<const reader*>(&source);
+    const bool transposed = file != nullptr && file->is_transposed();
+    const bool across = any_order && transposed;
+    const std::int64_t most = (transposed ? 4 : 1) * slab_size / about.stored.size_bytes();
+    std::vector<box3> boxes =
+        detail::slabs_of({{}, across ? extent3{size.width, size.depth, size.height} : size}, most);
     for (box3& box : boxes) {
         if (across) {
             std::swap(box.origin.y, box.origin.z);
@@ -84,8 +92,8 @@ sums add_up(std::span<const double> values) {
 
 } // namespace
 
-statistics summarize(reader& source, const std::function<void(double)>& progress) {
-    const description& about = source.about;
+statistics summarize(volume::source& source, const std::function<void(double)>& progress) {
+    const description& about = source.describe();
     const std::int64_t number_size = detail::size_of(about.stored.type);
     sums all;
     for_each_slab(source, true, progress, [&](std::int64_t, index3, const any_view& slab) {

@@ -1,4 +1,4 @@
-#include "io/units.hpp"
+#include <texspan/io/units.hpp>
 
 #include "io/words.hpp"
 

@@ -25,4 +25,7 @@ std::vector<double> parse_numbers(std::string_view words, std::string_view field
 /// The shortest text that reads back as each number.
 std::string join(std::span<const double> numbers, std::string_view separator = " ");
 
+/// A unit of time in seconds, or 0 for any other word.
+double time_unit(std::string_view name);
+
 } // namespace texspan::io

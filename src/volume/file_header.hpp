@@ -6,32 +6,32 @@
 
 namespace texspan::volume::detail {
 
-/// A part of a header that texspan carries along and does not interpret.
-struct header_field {
-    /// What must stay as it was for the field to be true.
-    enum class needs { nothing, directions, voxels };
+/// What must stay as it was for a field to be true: the way the content faces, the grid, or each voxel's place.
+enum class needs { nothing, directions, grid, voxels };
 
-    /// What a warning calls it when it is lost. Remarks have no name, and are lost in silence.
+/// A part of a header that texspan carries along for the writer of the same format.
+struct header_field {
+    /// As messages call it, such as "NIfTI". Empty if no format can write the field.
+    std::string format{};
+    /// What a warning calls the field when it is lost. A remark has no name, and is lost in silence.
     std::string name{};
-    needs holds_with = needs::nothing;
-    /// These mean what the format's reader and writer agree on.
+    detail::needs needs = needs::nothing;
     std::string key{};
     std::string value{};
+    /// What it needs has changed.
+    bool outdated = false;
 };
 
 struct file_header {
-    /// As messages call it, such as "NIfTI". Only this format's writer gets the fields.
-    std::string format{};
     std::vector<header_field> fields{};
-    /// From a voxel to the point that ITK gives it, if that is not the grid's point in LPS millimeters.
+    /// The grid that the rest speaks of.
+    volume::grid grid{};
+    /// From a voxel to the point that ITK gives it, if that is not the grid's own point in LPS millimeters.
     std::optional<affine> itk_grid{};
+    /// ITK's unit of length for this file, in millimeters.
+    double itk_unit = 1;
     /// From a voxel to FSL's coordinates, if the grid alone does not tell.
     std::optional<affine> fsl_grid{};
-    /// The grid as it was read.
-    volume::grid grid{};
-    /// A resampling has moved the content, or has also turned it.
-    bool moved = false;
-    bool turned = false;
 };
 
 } // namespace texspan::volume::detail

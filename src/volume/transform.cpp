@@ -135,7 +135,15 @@ vector3 antialias_smoothing(const transform& output_to_input) {
     }
     vector3 deviations{};
     for (int a = 0; a < 3; ++a) {
-        deviations[a] = std::max(0.0, (std::hypot(map.rows[a][0], map.rows[a][1], map.rows[a][2]) - 1) / 2);
+        double step = std::hypot(map.rows[a][0], map.rows[a][1], map.rows[a][2]);
+        // An output axis that runs along this one samples it at its own step, however a shear shifts its lines.
+        for (int b = 0; b < 3; ++b) {
+            const double along = std::abs(map.rows[a][b]);
+            if (std::hypot(map.rows[(a + 1) % 3][b], map.rows[(a + 2) % 3][b]) < 1e-6 * along) {
+                step = std::min(step, along);
+            }
+        }
+        deviations[a] = std::max(0.0, (step - 1) / 2);
     }
     return deviations;
 }

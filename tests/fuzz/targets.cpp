@@ -9,8 +9,8 @@
 #include "fuzz/private_folder.hpp"
 #include "io/voxels.hpp"
 #include "io/words.hpp"
-#include <texspan/io/tables.hpp>
 #include "legacy/symbol_uses.hpp"
+#include <texspan/io/tables.hpp>
 
 #include <algorithm>
 #include <cstring>

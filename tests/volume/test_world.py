@@ -1,9 +1,8 @@
 """Grids, transforms and warps of `texspan resample`, against SimpleITK on oblique, anisotropic files."""
 
-import nibabel as nib
 import numpy as np
 import pytest
-from reference import assert_close, noise, resampled
+from reference import assert_close, noise
 from scipy.spatial.transform import Rotation
 
 sitk = pytest.importorskip("SimpleITK")
@@ -88,20 +87,6 @@ def test_a_matrix_with_like_takes_the_references_header(scene):
     ours = scene.run("--like", "ref.nii.gz", "--matrix", "1 0 0 0 0 1 0 0 0 0 1 0")
     assert (ours.GetSize(), ours.GetOrigin()) == (scene.fixed.GetSize(), pytest.approx(scene.fixed.GetOrigin()))
     np.testing.assert_array_equal(sitk.GetArrayFromImage(ours)[:13, :19, :23], sitk.GetArrayFromImage(scene.moving))
-
-
-def test_flirt_counts_scaled_voxels_and_reverses_x_in_a_right_handed_grid(scene, tmp_path):
-    flirt = np.array([[0.98, 0.1, 0, 2.2], [-0.1, 1.03, 0.05, 1.4], [0, -0.05, 1, -0.9], [0, 0, 0, 1]])
-    np.savetxt(tmp_path / "flirt.mat", flirt)
-    assert (
-        np.linalg.det(nib.load(tmp_path / "in.nii.gz").affine)
-        < 0
-        < np.linalg.det(nib.load(tmp_path / "ref.nii.gz").affine)
-    )
-    reference = np.array([[-1.1, 0, 0, 1.1 * 24], [0, 1.3, 0, 0], [0, 0, 1.7, 0], [0, 0, 0, 1]])
-    matrix = np.linalg.inv(flirt @ np.diag([0.9, 1.2, 2.1, 1])) @ reference
-    ours = sitk.GetArrayFromImage(scene.run("--like", "ref.nii.gz", "--flirt", "flirt.mat"))
-    assert_close(ours, resampled(sitk.GetArrayFromImage(scene.moving), matrix[:3], (17, 21, 25)))
 
 
 def test_a_warp_with_a_nan_is_refused(scene, texspan, tmp_path):

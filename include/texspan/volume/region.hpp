@@ -72,8 +72,8 @@ public:
     /// Reads the box at `origin` into `to`, which is host memory in the stored format, with contiguous rows.
     virtual void read(std::int64_t frame, index3 origin, const any_view& to) = 0;
 
-    /// Throws if a checksum shows that what was read is damaged. Reading the last voxel does this too, so only a
-    /// caller that stops short of it needs to ask.
+    /// Throws if what was read is damaged: a checksum fails, or the file has changed since it was opened. Call it after
+    /// the last read, and before an output is committed.
     virtual void verify() {}
 };
 

@@ -1,5 +1,6 @@
 #include "cli/device_option.hpp"
 #include "cli/input.hpp"
+#include "cli/reading_flags.hpp"
 #include "cli/subcommand.hpp"
 #include "cli/view/viewer.hpp"
 #include "cli/view/window.hpp"

@@ -36,7 +36,6 @@ public:
         if (input_.data_files.empty()) {
             input_.data_files.push_back(header);
         }
-        vector_axes = input_.vector_axes;
         size_ = payload_size(about);
         const std::int64_t files = std::ssize(input_.data_files);
         if (size_ / detail::size_of(about.stored.type) % files != 0) {
@@ -48,6 +47,7 @@ public:
         }
         share_ = size_ / files;
         for (std::size_t i = 0; i < input_.data_files.size(); ++i) {
+            watch(input_.data_files[i]);
             in_part(i, [&] { parts_.push_back(locate()); });
         }
     }
@@ -55,12 +55,6 @@ public:
     bool reads_regions() const override { return input_.encoding == encoding::raw; }
 
     bool is_transposed() const override { return input_.order.find('z') < input_.order.find('x'); }
-
-    void verify() override {
-        if (stream_) {
-            naming(file, [&] { in_part(current_, [&] { finish_stream(); }); });
-        }
-    }
 
 private:
     struct part {
@@ -163,6 +157,12 @@ private:
         unpacked_ = std::move(scratch);
     }
 
+    void check_contents() override {
+        if (stream_) {
+            in_part(current_, [&] { finish_stream(); });
+        }
+    }
+
     void read_box(std::int64_t frame, index3 origin, const any_view& to) override {
         // Slices in order would otherwise decode the stream again and again.
         const bool whole = about.frames == 1 && to.extent() == about.grid.extent;
@@ -242,6 +242,23 @@ void check_file_count(std::string_view name, std::int64_t files, std::span<const
 
 std::unique_ptr<reader> open_flat(const path& file, flat_input input) {
     return std::make_unique<flat_reader>(file, std::move(input));
+}
+
+std::string read_start(const path& file, std::int64_t count) {
+    const auto input = std::make_shared<disk_file>(file);
+    if (!is_gzip(*input)) {
+        return input->read_text(0, count);
+    }
+    std::string start(static_cast<std::size_t>(std::max<std::int64_t>(count, 0)), '\0');
+    start.resize(static_cast<std::size_t>(
+        decode(input, 0, encoding::deflate)->read(reinterpret_cast<std::byte*>(start.data()), std::ssize(start))));
+    return start;
+}
+
+void check_header_ends(std::string_view start, std::string_view unread) {
+    if (unread.empty() && std::ssize(start) >= longest_text_header) {
+        fail("its header does not end within the limit of {}", text(bytes{longest_text_header}));
+    }
 }
 
 bool is_file_list(std::string_view name) {

@@ -21,8 +21,6 @@ struct flat_input {
     /// The bytes before the payload, or -1 if the payload is the last of them. They count after decompression, but
     /// before text is read.
     std::int64_t bytes_to_skip = 0;
-    /// As in `reader`.
-    affine vector_axes = flip_lps();
 };
 
 /// Throws if a data file is missing or too short. Compressed data is decoded for that only if it claims much.
@@ -35,7 +33,13 @@ std::vector<path> named_data_files(const path& header, std::string_view name, st
 
 bool is_file_list(std::string_view name);
 
+/// Up to `count` of the first bytes of a file, or of its contents if it is gzipped.
+std::string read_start(const path& file, std::int64_t count);
+
 /// The most of a file that is searched for the end of a text header.
 inline constexpr std::int64_t longest_text_header = 16 << 20;
+
+/// Throws if nothing is left `unread` of a text header because `start` was cut at that limit.
+void check_header_ends(std::string_view start, std::string_view unread);
 
 } // namespace texspan::io

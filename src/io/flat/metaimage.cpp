@@ -69,7 +69,8 @@ private:
 
 fields read_fields(std::string_view start) {
     fields header;
-    for (std::string_view rest = without_byte_order_mark(start); !rest.empty();) {
+    std::string_view rest = without_byte_order_mark(start);
+    while (!rest.empty()) {
         const std::string_view line = take_line(rest);
         const std::size_t equals = line.find_first_of("=:");
         if (equals == std::string_view::npos || line.starts_with('#') || line.starts_with("//")) {
@@ -87,6 +88,7 @@ fields read_fields(std::string_view start) {
             break;
         }
     }
+    check_header_ends(start, is_file_list(header.data_file) ? "" : rest);
     if (header.data_file.empty()) {
         fail("not a MetaImage file, or a truncated one: it has no ElementDataFile line");
     }
@@ -124,6 +126,9 @@ void read_geometry(const fields& header, std::size_t rank, description& about) {
     }
     about.grid.to_world = scaling(about.unit) * flip_lps() * map;
     about.placement = placement::world;
+    file_header rest;
+    count_in_own_unit(about, rest);
+    attach(std::move(rest), about);
     if (rank == 4 && !spacing.empty() && spacing[3] > 0 && std::isfinite(spacing[3])) {
         about.frame_seconds = spacing[3];
     }

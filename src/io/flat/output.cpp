@@ -2,8 +2,8 @@
 
 #include "io/bytes/gzip_writer.hpp"
 #include "io/flat/input.hpp"
-#include "io/stream.hpp"
 #include "io/values.hpp"
+#include <texspan/io/statistics.hpp>
 
 #include <cmath>
 
@@ -22,6 +22,14 @@ void check_fits_float32(const description& given, std::span<const double> values
                  "texspan resample --type float32",
                  to_string(given.stored.type), value);
         }
+    }
+}
+
+void turn_vectors(const affine& turn, int channels, std::span<double> values) {
+    for (auto each = values.begin(); each != values.end(); each += channels) {
+        vector3 components{};
+        std::copy_n(each, channels, components.begin());
+        std::copy_n(turn(components).begin(), channels, each);
     }
 }
 
@@ -132,10 +140,12 @@ private:
 } // namespace
 
 void flat_plan::encode(std::int64_t frame, index3 origin, const any_view& from, const byte_mover& write) const {
-    if (written.stored == given.stored && is_scaled(written) == is_scaled(given)) {
+    const bool turns = given.vectors_to_ras != written.vectors_to_ras;
+    if (written.stored == given.stored && is_scaled(written) == is_scaled(given) && !turns) {
         scatter(written, order, frame, origin, from, write);
         return;
     }
+    const affine to_lps = flip_lps() * given.vectors_to_ras.value_or(affine{});
     std::vector<double> values;
     std::vector<std::byte> converted;
     for (const box3& box : cut(from.extent(), chunk_size / written.stored.size_bytes())) {
@@ -147,7 +157,9 @@ void flat_plan::encode(std::int64_t frame, index3 origin, const any_view& from, 
         for (std::int64_t z = 0; z < box.extent.depth; ++z) {
             for (std::int64_t y = 0; y < box.extent.height; ++y) {
                 load_values(given.stored.type, row_of(part, y, z), count, values.data(), given.slope, given.intercept);
-                if (written.stored.type == scalar::float32 && !is_scaled(given)) {
+                if (turns) {
+                    turn_vectors(to_lps, given.stored.channels, values);
+                } else if (written.stored.type == scalar::float32 && !is_scaled(given)) {
                     check_fits_float32(given, values);
                 }
                 store_values(written.stored.type, values.data(), count, row_of(result, y, z));

@@ -19,7 +19,7 @@ struct flat_plan {
     description written{};
     axis_order order = interleaved;
     std::string header{};
-    /// For a header that states the range of the values: the header once that is known, of the same length.
+    /// For a header that states the range of the values: its start, once that is known.
     std::function<std::string(const statistics&)> final_header{};
     /// Whether header and payload are one gzip stream, which can only be written in order.
     bool gzip = false;

@@ -223,6 +223,15 @@ void read_resolution(const tiff_pages& pages, const read_options& options, stack
     }
 }
 
+/// ITK reads no description, and takes any resolution in inches or centimeters at its word.
+file_header as_itk_reads(const tiff_pages& pages, const description& about) {
+    const auto [x, y] = pages.resolution;
+    if (pages.resolution_unit > 0 && x > 0 && y > 0) {
+        return {.itk_grid = scaling({pages.resolution_unit / x, pages.resolution_unit / y, 1})};
+    }
+    return {.itk_grid = affine{}, .itk_unit = about.unit};
+}
+
 class tiff_reader final : public reader {
 public:
     tiff_reader(stack planes, std::unique_ptr<tiff_pages> first)
@@ -231,6 +240,7 @@ public:
         std::vector<std::int64_t> counts(planes_.files.size());
         std::vector<std::map<std::int64_t, std::string>> faults(counts.size());
         for (std::size_t i = 0; i < planes_.files.size(); ++i) {
+            watch(planes_.files[i]);
             counts[i] = pages_of(i).count();
             faults[i] = pages_of(i).faults;
         }
@@ -314,6 +324,7 @@ std::unique_ptr<reader> open_tiff(const path& file, const read_options& options)
     about.stored = {pages->shape.pixel.type, channel_count(planes.groups * samples)};
     about.axes = about.grid.extent.depth == 1 ? 2 : 3;
     about.frame_seconds = about.frame_seconds > 0 && std::isfinite(about.frame_seconds) ? about.frame_seconds : 0;
+    attach(as_itk_reads(*pages, about), about);
     // Past 4 GiB, ImageJ writes one directory, and every plane after the first one's.
     if (!ome && pages->count() == 1 && count > 1 && pages->dense_offset && (samples == 1 || planes.groups == 1)) {
         return open_flat(file, {.about = about,

@@ -1,6 +1,6 @@
 #include <texspan/io/transforms.hpp>
 
-#include "io/reader.hpp"
+#include "io/transforms/spaces.hpp"
 #include "io/values.hpp"
 
 #include <nifti1.h>
@@ -15,24 +15,59 @@ bool is_fsl_intent(int code) {
     return (code >= 2006 && code <= 2009) || (code >= 2016 && code <= 2018);
 }
 
+/// What a field's vectors are.
+struct meaning {
+    affine to_ras;
+    /// Each is the point that its voxel maps to, and not the way there.
+    bool positions = false;
+    bool from_itk = false;
+};
+
+meaning meaning_of(const description& about) {
+    const std::string name = lower(field_of(about, "intent name").value_or(""));
+    if (name == "mapping" || name == "inverse mapping") {
+        return {scaling(about.unit), true};
+    }
+    if (name == "nreg_trans") {
+        const double kind = about.intent_parameters[0];
+        if (kind != 0 && kind != 1) {
+            fail("NiftyReg's control points and velocities (intent_p1 {}) are not supported: make a field of it with "
+                 "reg_transform -def",
+                 kind);
+        }
+        return {scaling(about.unit), kind == 0};
+    }
+    affine from_itk = about.header && about.header->itk_grid ? to_itk(about).inverse() : scaling(about.unit);
+    set_column(from_itk, 3, {});
+    return {from_itk * about.vectors_to_ras.value_or(flip_lps()), false, true};
+}
+
 description as_vectors(description about) {
     about.stored = {scalar::float32, 3};
     about.slope = 1;
     about.intercept = 0;
     about.unit = 1;
     about.intent_code = NIFTI_INTENT_DISPVECT;
+    about.intent_parameters = {};
+    about.vectors_to_ras = affine{};
+    about.header = nullptr;
     return about;
+}
+
+vector3 as_point(index3 voxel) {
+    return {static_cast<double>(voxel.x), static_cast<double>(voxel.y), static_cast<double>(voxel.z)};
 }
 
 class displacement_reader final : public reader {
 public:
-    explicit displacement_reader(std::unique_ptr<reader> field)
-        : reader(field->file, as_vectors(field->about)), field_(std::move(field)) {}
+    displacement_reader(std::unique_ptr<reader> field, const meaning& vectors)
+        : reader(field->file, as_vectors(field->about)), field_(std::move(field)), vectors_(vectors) {}
 
     bool reads_regions() const override { return field_->reads_regions(); }
-    void verify() override { field_->verify(); }
 
 private:
+    void check_contents() override { field_->verify(); }
+
     void read_box(std::int64_t frame, index3 origin, const any_view& to) override {
         const description& held = field_->about;
         const extent3 size = to.extent();
@@ -45,8 +80,6 @@ private:
         }
         field_->read(frame, origin, stored);
 
-        const affine to_ras =
-            scaling(held.unit) * (held.intent_code == NIFTI_INTENT_DISPVECT ? affine{} : field_->vector_axes);
         std::vector<double> row(static_cast<std::size_t>(size.width * channels));
         for (std::int64_t z = 0; z < size.depth; ++z) {
             for (std::int64_t y = 0; y < size.height; ++y) {
@@ -56,19 +89,24 @@ private:
                 for (std::int64_t x = 0; x < size.width; ++x) {
                     vector3 step{};
                     std::copy_n(row.begin() + x * channels, channels, step.begin());
-                    std::ranges::transform(to_ras(step), out + 3 * x,
-                                           [](double part) { return static_cast<float>(part); });
+                    step = vectors_.to_ras(step);
+                    const vector3 start =
+                        vectors_.positions ? held.grid.to_world(as_point(origin + index3{x, y, z})) : vector3{};
+                    for (int a = 0; a < 3; ++a) {
+                        out[3 * x + a] = static_cast<float>(step[a] - (a < channels ? start[a] : 0));
+                    }
                 }
             }
         }
     }
 
     std::unique_ptr<reader> field_;
+    meaning vectors_;
 };
 
 } // namespace
 
-std::unique_ptr<volume::source> open_displacement(const path& file, const read_options& options) {
+opened_field open_field(const path& file, const read_options& options) {
     return naming(file, [&] {
         std::unique_ptr<reader> field = open_reader(file, options);
         const description& about = field->about;
@@ -82,16 +120,23 @@ std::unique_ptr<volume::source> open_displacement(const path& file, const read_o
             fail("not a displacement field, which is one frame of 3 channels: it has {} frames of {}", about.frames,
                  about.stored.channels);
         }
+        const meaning vectors = meaning_of(about);
         const bool nifti = has_extension(file, ".nii .hdr .img .gz");
-        if (nifti && about.intent_code != NIFTI_INTENT_VECTOR && about.intent_code != NIFTI_INTENT_DISPVECT) {
+        if (nifti && vectors.from_itk && about.intent_code != NIFTI_INTENT_VECTOR &&
+            about.intent_code != NIFTI_INTENT_DISPVECT) {
             fail("its intent is {}, so the sense of its vectors is not known: set 1007 for LPS, or 1006 for RAS",
                  about.intent_code);
         }
         if (!nifti && about.placement != placement::world) {
             fail("it states no place in space: a displacement field is a NIfTI, NRRD or MetaImage file");
         }
-        return std::make_unique<displacement_reader>(std::move(field));
+        const std::optional<affine> space = vectors.from_itk ? std::optional{to_itk(about)} : std::nullopt;
+        return opened_field{std::make_unique<displacement_reader>(std::move(field), vectors), space};
     });
+}
+
+std::unique_ptr<volume::source> open_displacement(const path& file, const read_options& options) {
+    return open_field(file, options).offsets;
 }
 
 } // namespace texspan::io

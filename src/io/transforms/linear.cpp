@@ -1,13 +1,12 @@
 #include <texspan/io/transforms.hpp>
 
 #include "io/bytes/disk.hpp"
-#include "io/values.hpp"
-
-#include <matio.h>
+#include "io/transforms/matlab.hpp"
+#include "io/transforms/spaces.hpp"
+#include "io/words.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 namespace texspan::io {
 namespace {
@@ -122,45 +121,14 @@ std::vector<itk_transform> parse_text(std::string_view rest) {
     return all;
 }
 
-/// matio allocates and clears whatever length a version 4 variable claims for its name.
-void check_matlab_records(std::string_view rest) {
-    for (std::array<std::uint32_t, 5> record{}; !rest.empty() && !rest.starts_with("MATLAB");) {
-        rest.remove_prefix(rest.copy(reinterpret_cast<char*>(record.data()), sizeof record));
-        const auto [type, rows, columns, complex, name_length] = record;
-        const double size = name_length + (type == 0 ? 8.0 : 4.0) * rows * columns;
-        if ((type != 0 && type != 10) || complex != 0 || size > static_cast<double>(rest.size())) {
-            fail("not an ITK transform, neither text nor .mat, or it is truncated");
-        }
-        rest.remove_prefix(static_cast<std::size_t>(size));
-    }
-}
-
 /// ITK writes MATLAB's version 4: for each transform a vector named for its type, then one named "fixed".
-std::vector<itk_transform> read_matlab(const path& file, std::string_view contents) {
-    check_matlab_records(contents);
-    const std::unique_ptr<mat_t, int (*)(mat_t*)> matlab{::Mat_Open(file.c_str(), MAT_ACC_RDONLY), ::Mat_Close};
-    if (!matlab) {
-        fail("the .mat file is corrupt");
-    }
+std::vector<itk_transform> parse_matlab(const path& file) {
     std::vector<itk_transform> all;
-    while (const std::unique_ptr<matvar_t, void (*)(matvar_t*)> variable{::Mat_VarReadNextInfo(matlab.get()),
-                                                                         ::Mat_VarFree}) {
-        const std::string name = variable->name != nullptr ? variable->name : "";
-        if (variable->rank != 2 || variable->isComplex != 0 || variable->dims[0] > 64 || variable->dims[1] > 1 ||
-            variable->class_type != MAT_C_DOUBLE) {
-            fail("not a linear ITK transform: \"{}\" is no short vector of numbers", name.substr(0, 80));
-        }
-        std::vector<double> numbers(variable->dims[0] * variable->dims[1]);
-        if (!numbers.empty()) {
-            if (::Mat_VarReadDataAll(matlab.get(), variable.get()) != 0 || variable->data == nullptr) {
-                fail("the file is truncated");
-            }
-            std::memcpy(numbers.data(), variable->data, numbers.size() * sizeof(double));
-        }
-        if (name == "fixed" && !all.empty()) {
-            all.back().fixed = std::move(numbers);
+    for (matlab_variable& variable : read_matlab(file)) {
+        if (variable.name == "fixed" && !all.empty()) {
+            all.back().fixed = std::move(variable.numbers);
         } else {
-            all.push_back({name, std::move(numbers)});
+            all.push_back({std::move(variable.name), std::move(variable.numbers)});
         }
     }
     return all;
@@ -175,19 +143,6 @@ std::string read_whole(const path& file) {
     return input.read_text(0, largest_file);
 }
 
-/// From RAS millimeters to FSL's coordinates: voxels scaled by the spacing, with x reversed in a right-handed grid.
-affine to_fsl(const volume::grid& grid) {
-    affine map;
-    for (int a = 0; a < 3; ++a) {
-        map.rows[a][a] = grid.spacing()[a];
-    }
-    if (grid.to_world.determinant() > 0) {
-        map.rows[0][3] = map.rows[0][0] * static_cast<double>(grid.extent.width - 1);
-        map.rows[0][0] *= -1;
-    }
-    return map * grid.to_world.inverse();
-}
-
 } // namespace
 
 affine read_transform(const path& file) {
@@ -198,7 +153,7 @@ affine read_transform(const path& file) {
         }
         const std::string_view contents = without_byte_order_mark(whole);
         std::vector<itk_transform> all =
-            contents.find('\0') == std::string_view::npos ? parse_text(contents) : read_matlab(file, contents);
+            contents.find('\0') == std::string_view::npos ? parse_text(contents) : parse_matlab(file);
         const bool composite = !all.empty() && lower(all.front().name).starts_with("compositetransform");
         if (composite) {
             all.erase(all.begin());
@@ -216,7 +171,7 @@ affine read_transform(const path& file) {
     });
 }
 
-affine read_flirt(const path& file, const volume::grid& input, const volume::grid& reference) {
+affine read_flirt_between(const path& file, const description& input, const description& reference) {
     return naming(file, [&] {
         const std::string whole = read_whole(file);
         std::string_view rest = without_byte_order_mark(whole);
@@ -240,6 +195,10 @@ affine read_flirt(const path& file, const volume::grid& input, const volume::gri
         }
         return to_fsl(input).inverse() * map.inverse() * to_fsl(reference);
     });
+}
+
+affine read_flirt(const path& file, const volume::grid& input, const volume::grid& reference) {
+    return read_flirt_between(file, {.grid = input}, {.grid = reference});
 }
 
 } // namespace texspan::io

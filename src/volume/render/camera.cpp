@@ -46,7 +46,9 @@ struct basis {
 /// From the world that cameras live in to voxels.
 affine world_to_voxel(const description& about) {
     const affine lps{{{{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, 1, 0}}}};
-    return (about.placement == placement::world ? about.grid.to_world : lps * about.grid.to_world).inverse();
+    return (about.placement == placement::world || about.unknown_orientation ? about.grid.to_world
+                                                                             : lps * about.grid.to_world)
+        .inverse();
 }
 
 vector3 row_of(const affine& map, int row) {

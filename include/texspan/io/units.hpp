@@ -1,6 +1,6 @@
 #pragma once
 
-// The names that files give to units of length and time.
+// The names that files give to units of length.
 
 #include <optional>
 #include <string>
@@ -10,9 +10,7 @@ namespace texspan::io {
 
 /// A unit of length in millimeters, or nothing for a word such as "pixel". Throws for a word that it does not know.
 std::optional<double> length_unit(std::string_view name);
-/// The usual short name of a value that length_unit returns.
+/// The usual short name of a value that length_unit returns, such as a description's `unit`.
 std::string length_unit_name(double millimeters);
-/// A unit of time in seconds, or 0 for any other word.
-double time_unit(std::string_view name);
 
 } // namespace texspan::io

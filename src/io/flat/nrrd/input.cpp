@@ -1,6 +1,4 @@
-#include "io/formats.hpp"
-
-#include <teem/nrrd.h>
+#include "io/flat/nrrd/header.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,25 +7,32 @@
 namespace texspan::io {
 namespace {
 
+using namespace nrrd;
+
 // Teem formats its messages into a buffer of 1024 bytes, and quotes the line.
 constexpr std::size_t longest_field = 700;
-
-constexpr std::array<std::pair<int, scalar>, 10> types{{{nrrdTypeUChar, scalar::uint8},
-                                                        {nrrdTypeChar, scalar::int8},
-                                                        {nrrdTypeUShort, scalar::uint16},
-                                                        {nrrdTypeShort, scalar::int16},
-                                                        {nrrdTypeUInt, scalar::uint32},
-                                                        {nrrdTypeInt, scalar::int32},
-                                                        {nrrdTypeULLong, scalar::uint64},
-                                                        {nrrdTypeLLong, scalar::int64},
-                                                        {nrrdTypeFloat, scalar::float32},
-                                                        {nrrdTypeDouble, scalar::float64}}};
 
 struct header_text {
     /// For Teem, which would open the data files itself, and hand their pattern to printf.
     std::string fields = "NRRD0005\n";
     std::optional<std::string_view> data_file{};
     std::string_view rest{};
+    /// The lines of key-value pairs, by their kind.
+    std::string diffusion{};
+    std::string segments{};
+    std::string segment_extents{};
+    std::string pairs{};
+    std::string remarks{};
+
+    std::string& lines_for(std::string_view key, std::string_view value) {
+        if (key.starts_with("dwmri_") || (key == "modality" && lower(value).ends_with("dwmri"))) {
+            return diffusion;
+        }
+        if (key.starts_with("segment")) {
+            return key.find("extent") != std::string_view::npos ? segment_extents : segments;
+        }
+        return key.starts_with("itk_") ? remarks : pairs;
+    }
 };
 
 header_text separate_fields(std::string_view start, const path& file, flat_input& input) {
@@ -47,15 +52,26 @@ header_text separate_fields(std::string_view start, const path& file, flat_input
         if (line.substr(colon).starts_with(":=") || line.find(":=") < line.find(": ")) {
             // 3D Slicer's mark of a segmentation.
             input.about.labels = input.about.labels || key == "segment0_id";
+            if (!line.starts_with('#')) {
+                header.lines_for(key, value) += fmt::format("{}\n", line);
+            }
+        } else if (key == "content") {
+            header.remarks += fmt::format("content: {}\n", value.substr(0, longest_field));
         } else if (key == "data file" || key == "datafile") {
             header.data_file = value;
-        } else if (!line.empty() && !line.starts_with('#') && key != "content" && key != "labels") {
-            if (line.size() > longest_field || colon == line.size()) {
+        } else if (!line.empty() && !line.starts_with('#') && key != "labels") {
+            if (line.size() > longest_field && colon < line.size()) {
+                fail("its field \"{}\" has {} characters, past the limit of {}", key.substr(0, 40), line.size(),
+                     longest_field);
+            }
+            if (colon == line.size()) {
+                check_header_ends(start, header.rest);
                 fail("the header is truncated or damaged at \"{}\"", line.substr(0, 40));
             }
             header.fields += fmt::format("{}: {}\n", key, value);
         }
     }
+    check_header_ends(start, is_file_list(header.data_file.value_or("")) ? "" : header.rest);
     if (!header.data_file) {
         fail("the header is truncated, or names no data file");
     }
@@ -126,12 +142,14 @@ axis_order assign_axes(const Nrrd& header) {
     return order;
 }
 
-void read_geometry(const Nrrd& header, flat_input& input) {
+void read_geometry(const Nrrd& header, flat_input& input, file_header& rest) {
     const axis_order& order = input.order;
     description& about = input.about;
+    bool has_unit = false;
     const auto unit_of = [&](const char* name) {
         const std::optional<double> unit = length_unit(name != nullptr ? name : "");
         about.unit = unit.value_or(about.unit);
+        has_unit = has_unit || unit;
         return unit.value_or(1);
     };
     const unsigned rank = std::min(header.spaceDim, 3U);
@@ -166,6 +184,8 @@ void read_geometry(const Nrrd& header, flat_input& input) {
             map.rows[a][3] =
                 std::isnan(axis.min) ? 0 : (axis.min + (axis.center == nrrdCenterNode ? 0 : spacing / 2)) * unit;
             about.placement = placement::world;
+        } else if (order[i] != 'c') {
+            about.unknown_spacing[a] = true;
         }
     }
     if (rank > 0 && !std::isnan(header.spaceOrigin[0])) {
@@ -174,45 +194,63 @@ void read_geometry(const Nrrd& header, flat_input& input) {
     if (about.axes == 2 && rank == 3) {
         complete_image_affine(map);
     }
-    const bool ras =
-        header.space == nrrdSpaceRightAnteriorSuperior || header.space == nrrdSpaceRightAnteriorSuperiorTime;
-    const bool las = header.space == nrrdSpaceLeftAnteriorSuperior || header.space == nrrdSpaceLeftAnteriorSuperiorTime;
-    // As in ITK, a space that names no sides of the body is LPS.
-    const affine to_ras = ras ? affine{} : las ? scaling({-1, 1, 1}) : flip_lps();
-    if (about.placement == placement::world) {
-        about.grid.to_world = to_ras * map;
+    if (about.placement != placement::world) {
+        about.unknown_spacing = {};
+        return;
     }
-    if (rank > 0 && !std::isnan(header.measurementFrame[0][0])) {
-        affine frame;
-        for (unsigned i = 0; i < rank * rank; ++i) {
-            frame.rows[i % rank][i / rank] = header.measurementFrame[i / rank][i % rank];
-        }
-        input.vector_axes = to_ras * frame;
-    }
+    about.grid.to_world = flip_of(header.space) * map;
+    // ITK writes no unit: in a space of the body, lengths are millimeters.
+    about.unknown_unit =
+        !has_unit && (header.space == nrrdSpaceUnknown || header.space > nrrdSpaceLeftPosteriorSuperiorTime);
+    count_in_own_unit(about, rest);
 }
 
-/// Time is a fourth direction of the space, since ITK refuses an axis of kind time that has none.
-std::string geometry_fields(const description& about, std::size_t rank) {
-    const affine map = scaling(1 / about.unit) * flip_lps() * about.grid.to_world;
-    const auto vector = [&](int index) {
-        const vector3 v = column(map, index);
-        return fmt::format("({})", join(std::span<const double>{std::array{v[0], v[1], v[2], 0.0}}.first(rank), ","));
+/// From the frame in which vectors, tensors and gradients were measured to the file's space.
+std::optional<affine> measurement_frame(const Nrrd& header) {
+    const unsigned rank = std::min(header.spaceDim, 3U);
+    if (rank == 0 || std::isnan(header.measurementFrame[0][0])) {
+        return {};
+    }
+    affine frame;
+    for (unsigned i = 0; i < rank * rank; ++i) {
+        frame.rows[i % rank][i / rank] = header.measurementFrame[i / rank][i % rank];
+    }
+    return frame;
+}
+
+void read_meaning(const Nrrd& header, const header_text& parts, flat_input& input, file_header& rest) {
+    description& about = input.about;
+    const auto carry = [&](const char* name, needs need, const char* key, const std::string& value) {
+        if (!value.empty()) {
+            rest.fields.push_back({"NRRD", name, need, key, value});
+        }
     };
-    std::string directions = about.stored.channels > 1 ? " none" : "";
-    std::string units;
-    for (int a = 0; std::cmp_less(a, std::min<std::size_t>(rank, 3)); ++a) {
-        directions += fmt::format(" {}", vector(a));
-        units += fmt::format(" \"{}\"", length_unit_name(about.unit));
+    carry("diffusion gradients and b-value", needs::directions, "diffusion", parts.diffusion);
+    carry("segments' names and colors", needs::nothing, "segments", parts.segments);
+    carry("", needs::voxels, "segment extents", parts.segment_extents);
+    carry("key-value pairs", needs::nothing, "pairs", parts.pairs);
+    carry("", needs::nothing, "remarks", parts.remarks);
+    bool tensor = false;
+    for (unsigned i = 0; i < header.dim; ++i) {
+        const int kind = header.axis[i].kind;
+        if (input.order[i] == 'c' && kind != nrrdKindUnknown) {
+            tensor = kind >= nrrdKind2DSymMatrix;
+            about.color = kind == nrrdKindRGBColor || kind == nrrdKindRGBAColor || kind == nrrdKind3Color ||
+                          kind == nrrdKind4Color;
+            carry(tensor ? "layout as a tensor" : "", needs::nothing, "kind", ::airEnumStr(nrrdKind, kind));
+        } else if (input.order[i] == 't' && kind == nrrdKindList) {
+            carry("", needs::nothing, "list", "list");
+        }
     }
-    if (rank == 4) {
-        directions += fmt::format(" (0,0,0,{})", about.frame_seconds > 0 ? about.frame_seconds : 1);
-        units += about.frame_seconds > 0 ? " \"s\"" : " \"frame\"";
+    const std::optional<affine> frame = measurement_frame(header);
+    const int channels = about.stored.channels;
+    if (frame && (channels == 2 || channels == 3) && !tensor && parts.diffusion.empty() && about.color != true) {
+        about.vectors_to_ras = flip_of(header.space) * *frame;
     }
-    const char* space = rank == 2   ? "space dimension: 2"
-                        : rank == 3 ? "space: left-posterior-superior"
-                                    : "space: left-posterior-superior-time";
-    return fmt::format("{}\nspace directions:{}\nspace origin: {}\nspace units:{}\n", space, directions, vector(3),
-                       units);
+    if (frame || tensor || !parts.diffusion.empty()) {
+        carry("", needs::nothing, "space", std::to_string(header.space));
+        carry("", needs::nothing, "frame", bytes_of(frame.value_or(affine{})));
+    }
 }
 
 } // namespace
@@ -238,36 +276,16 @@ flat_input parse_nrrd(std::string_view start, const path& file, const read_optio
     if (parts.data_file) {
         input.data_files = named_data_files(file, *parts.data_file, parts.rest, sides);
     }
-    read_geometry(*header, input);
+    file_header rest;
+    read_geometry(*header, input, rest);
+    read_meaning(*header, parts, input, rest);
+    attach(std::move(rest), about);
     for (const char letter : std::string_view{interleaved}) {
         if (input.order.find(letter) == axis_order::npos) {
             input.order += letter;
         }
     }
     return input;
-}
-
-affine plan_nrrd(flat_plan& plan) {
-    const description& about = plan.written;
-    const std::size_t rank = about.frames > 1 ? 4 : is_plane_image(about) ? 2 : 3;
-    const std::array lengths{about.grid.extent.width, about.grid.extent.height, about.grid.extent.depth, about.frames};
-    const int channels = about.stored.channels;
-    const bool color = about.stored.type == scalar::uint8 && (channels == 3 || channels == 4);
-    std::string sizes = channels > 1 ? fmt::format(" {}", channels) : "";
-    std::string kinds = channels == 1 ? "" : !color ? " vector" : channels == 3 ? " RGB-color" : " RGBA-color";
-    for (std::size_t a = 0; a < rank; ++a) {
-        sizes += fmt::format(" {}", lengths.at(a));
-        kinds += a < 3 ? " domain" : " time";
-    }
-    const int type = std::ranges::find(types, about.stored.type, &std::pair<int, scalar>::second)->first;
-    const bool placed =
-        about.placement != placement::none || about.grid.to_world != affine{} || about.frame_seconds > 0;
-    plan.header =
-        fmt::format("NRRD0004\ntype: {}\ndimension: {}\nsizes:{}\nkinds:{}\n{}endian: little\nencoding: raw\n",
-                    ::airEnumStr(nrrdType, type), rank + (channels > 1 ? 1 : 0), sizes, kinds,
-                    placed ? geometry_fields(about, rank) : "");
-    plan.header += plan.data_file.empty() ? "\n" : fmt::format("data file: {}\n", plan.data_file.filename().string());
-    return about.grid.to_world;
 }
 
 } // namespace texspan::io
