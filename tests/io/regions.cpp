@@ -1,6 +1,5 @@
 #include "io/flat/output.hpp"
 #include "io/folder_fixture.hpp"
-#include "io/stream.hpp"
 
 #include <numeric>
 #include <random>
@@ -193,7 +192,7 @@ TEST_F(regions, a_damaged_header_is_read_or_refused_with_the_files_name) {
             }
             try {
                 std::filesystem::remove(folder / name);
-                ts::io::summarize(*ts::io::open_reader(save(name, bytes), {}));
+                ts::io::summarize(*ts::io::open(save(name, bytes)));
             } catch (const ts::io::file_error& problem) {
                 EXPECT_THAT(problem.what(), testing::StartsWith((folder / name).string()));
                 ++refused;
