@@ -1,6 +1,8 @@
 #include "io/flat/output.hpp"
 #include "io/folder_fixture.hpp"
 
+#include <texspan/io/statistics.hpp>
+
 #include <numeric>
 #include <random>
 
