@@ -1,9 +1,12 @@
 #pragma once
 
+#include <texspan/any_buffer.hpp>
+#include <texspan/any_texture.hpp>
 #include <texspan/array.hpp>
 #include <texspan/buffer.hpp>
 #include <texspan/copy.hpp>
 #include <texspan/device.hpp>
+#include <texspan/dlpack.hpp>
 #include <texspan/error.hpp>
 #include <texspan/for_each.hpp>
 #include <texspan/mipmapped.hpp>

@@ -18,6 +18,9 @@ target_link_libraries(record_fetches PRIVATE fetch_cases)
 texspan_add_test(twin SOURCES fetches/twin_test.cpp LIBRARIES fetch_cases)
 target_compile_definitions(test_twin PRIVATE TEXSPAN_RECORDING="${CMAKE_CURRENT_SOURCE_DIR}/fetches/recording.bin")
 
+texspan_kernel_sources(run_time_types_test.cpp)
+texspan_add_test(run_time_types SOURCES run_time_types_test.cpp LIBRARIES texspan::texspan dlpack::dlpack)
+
 texspan_kernel_sources(sampler_test.cpp interpolate.cpp)
 texspan_add_test(sampler SOURCES sampler_test.cpp LIBRARIES texspan::texspan)
 add_executable(test_interpolate interpolate.cpp)

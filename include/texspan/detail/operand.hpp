@@ -70,6 +70,13 @@ concept dlpack_tensor = requires(const T& t) {
     t.byte_offset;
 };
 
+template <dlpack_tensor Tensor>
+tensor_description describe_tensor(const Tensor& tensor) {
+    return {tensor.data,        tensor.byte_offset, static_cast<int>(tensor.device.device_type),
+            tensor.ndim,        tensor.dtype.code,  tensor.dtype.bits,
+            tensor.dtype.lanes, tensor.shape,       tensor.strides};
+}
+
 template <class T>
 concept mdspan_like = requires(const T& t) {
     t.data_handle();
@@ -175,6 +182,8 @@ auto describe(Side& side) {
         return typed(side.box({{}, side.extent()}));
     } else if constexpr (requires { typed(side.view()); }) {
         return typed(side.view());
+    } else if constexpr (requires { requires std::is_same_v<decltype(side.view()), any_view>; }) {
+        return typed_operand<void>{operand_of(side.view())};
     } else if constexpr (std::is_same_v<plain, cudaArray*> || std::is_same_v<plain, cudaMipmappedArray*>) {
         return typed_operand<void>{borrowed_operand(side)};
     } else if constexpr (std::is_array_v<plain>) {
@@ -182,9 +191,7 @@ auto describe(Side& side) {
     } else if constexpr (mdspan_like<plain>) {
         return mdspan_operand(side);
     } else if constexpr (dlpack_tensor<plain>) {
-        return typed_operand<void>{
-            operand_of(view_of({side.data, side.byte_offset, static_cast<int>(side.device.device_type), side.ndim,
-                                side.dtype.code, side.dtype.bits, side.dtype.lanes, side.shape, side.strides}))};
+        return typed_operand<void>{operand_of(view_of(describe_tensor(side)))};
     } else if constexpr (contiguous_range<Side>) {
         if constexpr (owning_range<range_element_t<Side>>) {
             return nested_operand(side);

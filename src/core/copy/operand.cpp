@@ -1,4 +1,4 @@
-#include <texspan/detail/operand.hpp>
+#include <texspan/dlpack.hpp>
 
 #include "core/backend.hpp"
 #include "core/text.hpp"
@@ -30,13 +30,13 @@ scalar scalar_of(const tensor_description& tensor) {
          tensor.type_code, tensor.bits);
 }
 
-memory_space space_of(const tensor_description& tensor) {
-    switch (tensor.device_type) {
+memory_space space_of(int device_type) {
+    switch (device_type) {
     case cpu_device:
     case pinned_device: return memory_space::host;
     case cuda_device:
     case managed_device: return memory_space::device;
-    default: fail("DLTensor: its device type is {}, which is neither the CPU nor CUDA.", tensor.device_type);
+    default: fail("DLTensor: its device type is {}, which is neither the CPU nor CUDA.", device_type);
     }
 }
 
@@ -98,7 +98,12 @@ any_view view_of(const tensor_description& tensor) {
         strides[a] = bytes{(tensor.strides != nullptr ? tensor.strides[dimension] : dense_stride) * element_size};
         dense_stride *= extent[a];
     }
-    return {static_cast<std::byte*>(tensor.data) + tensor.byte_offset, texel, extent, strides, space_of(tensor)};
+    return {static_cast<std::byte*>(tensor.data) + tensor.byte_offset, texel, extent, strides,
+            space_of(tensor.device_type)};
+}
+
+device tensor_device(int type, int ordinal) {
+    return space_of(type) == memory_space::host ? device::cpu() : device::cuda(ordinal);
 }
 
 void add_row(operand& table, const void* row, std::size_t width) {
