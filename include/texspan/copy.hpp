@@ -38,7 +38,10 @@ converted_operand describe_source(From& from) {
 template <class To>
 using fill_element_t = typename decltype(describe(std::declval<To&>()))::element;
 
-/// A typed destination takes whatever converts to its texel without narrowing, a braced list included.
+/// Throws unless the type `to` holds the number at `value`. A float may round, short of infinity.
+void check_fill_range(const void* value, scalar from, scalar to);
+
+/// A typed destination takes whatever converts to its texel within its range, a braced list included.
 template <class Element, class Value>
 auto fill_value(const Value& value) {
     if constexpr (std::is_void_v<Element>) {
@@ -46,6 +49,9 @@ auto fill_value(const Value& value) {
     } else {
         static_assert(!std::is_floating_point_v<Value> || !is_integer(format_of<Element>.type),
                       "texspan: fill was given a floating-point value for integer texels. Round it first.");
+        if constexpr (std::is_arithmetic_v<Value> && scalar_type<Value> && scalar_type<Element>) {
+            check_fill_range(&value, format_of<Value>.type, format_of<Element>.type);
+        }
         return static_cast<std::remove_const_t<Element>>(value);
     }
 }
@@ -77,7 +83,7 @@ void copy_async(From&& from, To&& to, const stream& in) {
     detail::run_copy(detail::describe_source<decltype(destination)>(from), destination, &in);
 }
 
-/// Sets every texel of anything that copy() can write.
+/// Sets every texel of anything that copy() can write. Throws for a number outside the range of its texels.
 template <class To, class Value = detail::fill_element_t<To>>
 void fill(To&& to, const Value& value) {
     const auto texel = detail::fill_value<detail::fill_element_t<To>>(value);

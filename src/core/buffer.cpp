@@ -26,7 +26,7 @@ allocation allocate(device on, memory_kind kind, format texel, extent3 extent) {
                                : kind == memory_kind::managed ? memory_space::managed
                                                               : memory_space::device;
     std::shared_ptr<void> memory =
-        backend::of(pageable ? device::cpu() : on).allocate(kind, strides.z.count() * extent.depth);
+        backend::of(pageable && on.is_cuda() ? device::cpu() : on).allocate(kind, strides.z.count() * extent.depth);
     return {memory, {memory.get(), texel, extent, strides, space}};
 }
 

@@ -1,5 +1,6 @@
 // What texspan promises to the program around it, as far as a fake GPU can show it.
 
+#include "core/copy/copy_all.hpp"
 #include "core/fake_gpu.hpp"
 #include "core/threads/parallel.hpp"
 #include "support/devices.hpp"
@@ -75,6 +76,26 @@ TEST_F(embedding, copy_async_has_finished_with_pageable_memory_on_return) {
         EXPECT_EQ(pageable.front(), 8);
         EXPECT_EQ(std::ranges::count(pageable, 7.0F), extent.count() - 1);
     }
+}
+
+TEST_F(embedding, uploads_of_any_sizes_share_the_pipeline_and_follow_the_streams_earlier_work) {
+    ts::buffer<float> memory{gpu, large};
+    const ts::stream in{gpu};
+    ts::fill_async(memory, -1, in);
+    std::vector<float> expected(values.size(), -1);
+    std::vector<ts::detail::copy_request> requests;
+    for (const ts::box3& part : {ts::box3{{3, 0, 0}, {127, 127, 20}},
+                                 {{0, 5, 20}, {7, 113, 9}},
+                                 {{1, 1, 29}, {}},
+                                 {{0, 0, 29}, {0, 1, 1}},
+                                 {{60, 2, 30}, {71, 125, 31}}}) {
+        const ts::view from = ts::view{values, large}.box(part);
+        requests.push_back({ts::converted(from), ts::detail::describe_destination(memory.box(part))});
+        ts::copy(from, ts::view{expected, large}.box(part));
+    }
+    ts::detail::copy_all_async(requests, in);
+    in.synchronize();
+    EXPECT_TRUE(downloaded<float>(memory) == expected);
 }
 
 TEST_F(embedding, staging_is_not_held_while_waiting_for_a_users_stream) {

@@ -43,6 +43,25 @@ TEST_P(refused, copies_give_the_numbers_and_the_fix_and_write_nothing) {
     EXPECT_THAT(values, testing::Each(0));
 }
 
+TEST_P(refused, a_fill_value_outside_the_range_of_the_texels_writes_nothing) {
+    ts::buffer<std::uint8_t> narrow{dev, odd};
+    ts::fill(narrow, 255);
+    EXPECT_REFUSED("is 300, which is outside the range of uint8", ts::fill(narrow, 300));
+    EXPECT_REFUSED("is -1, which is outside", ts::fill_async(narrow, -1, ts::stream{dev}));
+    EXPECT_THAT(downloaded<std::uint8_t>(narrow), testing::Each(255));
+
+    ts::buffer<std::int64_t> wide{dev, odd};
+    EXPECT_REFUSED("outside the range of int64", ts::fill(wide, std::uint64_t{1} << 63));
+    ts::fill(wide, std::int8_t{-128});
+    EXPECT_THAT(downloaded<std::int64_t>(wide), testing::Each(-128));
+
+    ts::buffer<float> real{dev, odd};
+    EXPECT_REFUSED("outside the range of float32", ts::fill(real, 1e39));
+    ts::fill(real, 0.1);
+    ts::fill(real, -HUGE_VAL);
+    EXPECT_THAT(downloaded<float>(real), testing::Each(-INFINITY));
+}
+
 TEST_P(refused, arrays_name_the_rule_that_they_break) {
     EXPECT_REFUSED("16385 x 3 x 2 texels.*16384 x 16384 x 16384.*Split", ts::array3d<float>(dev, {16385, 3, 2}));
     EXPECT_REFUSED("0 x 0 x 1.*at least 1", ts::array2d<float>(dev, {0, 0}));

@@ -1,4 +1,5 @@
 #include "core/backend.hpp"
+#include "core/copy/copy_all.hpp"
 #include "core/copy/host_copy.hpp"
 #include "core/copy/pipeline.hpp"
 #include "core/copy/validation.hpp"
@@ -27,7 +28,7 @@ void execute(const transfer& job, const plan& chosen, native_stream in) {
     case route::runtime: return chosen.gpu->copy_by_runtime(job, in);
     case route::kernel: return chosen.gpu->copy_by_kernel(job, in);
     case route::upload:
-    case route::download: return run_pipeline(job, chosen);
+    case route::download: return run_pipeline({&job, 1}, chosen);
     default: return run_relay(job, chosen);
     }
 }
@@ -53,7 +54,8 @@ void run_now(const transfer& job) {
     }
 }
 
-void run_in(const char* what, const transfer& job, const stream& in) {
+/// Throws if the stream cannot take the job.
+plan route_in(const char* what, const transfer& job, const stream& in) {
     check_stream(what, job, in);
     gpu_backend* gpu = backend::of(in.device()).gpu();
     const plan chosen = choose_route(job, gpu);
@@ -62,6 +64,10 @@ void run_in(const char* what, const transfer& job, const stream& in) {
              "surface and outlive the graph; or make this call before the capture.",
              what, describe_route(job, chosen));
     }
+    return chosen;
+}
+
+void run_in(const transfer& job, const plan& chosen, const stream& in) {
     if (!uses_callers_stream(chosen)) {
         in.synchronize();
     }
@@ -86,13 +92,35 @@ void run(const char* what, std::optional<transfer> job, bool from_borrowed, bool
     // A surface made for this call alone would be gone before a queued kernel ran.
     job->from.open_to_kernels &= !from_borrowed;
     job->to.open_to_kernels &= !to_borrowed;
-    run_in(what, simplified(*job), *in);
+    const transfer simple = simplified(*job);
+    run_in(simple, route_in(what, simple, *in), *in);
 }
 
 } // namespace
 
 void run_copy(const converted_operand& from, const operand& to, const stream* in) {
     run("copy", validate_copy(from, to), from.side.borrowed, to.borrowed, in);
+}
+
+void copy_all_async(std::span<const copy_request> requests, const stream& in) {
+    std::vector<transfer> uploads;
+    std::optional<plan> shared;
+    for (const auto& [from, to] : requests) {
+        if (const std::optional<transfer> job = validate_copy(from, to)) {
+            const transfer simple = simplified(*job);
+            const plan chosen = route_in("copy", simple, in);
+            if (chosen.way == route::upload && chosen == shared.value_or(chosen)) {
+                shared = chosen;
+                uploads.push_back(simple);
+            } else {
+                run_in(simple, chosen, in);
+            }
+        }
+    }
+    if (shared) {
+        in.synchronize();
+        run_pipeline(uploads, *shared);
+    }
 }
 
 void run_fill(const void* value, format texel, const operand& to, const stream* in) {

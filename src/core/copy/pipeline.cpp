@@ -45,30 +45,30 @@ private:
 /// whoever ends its last piece queues the GPU's next work on that slot.
 class pipeline {
 public:
-    pipeline(const transfer& job, const plan& chosen)
-        : job_(job), plan_(chosen), uploads_(chosen.way == route::upload),
-          size_(job.extent.count() * chosen.staged.size_bytes()),
+    pipeline(std::span<const transfer> jobs, const plan& chosen)
+        : plan_(chosen), uploads_(chosen.way == route::upload), size_(texels_of(jobs) * chosen.staged.size_bytes()),
           lease_(*chosen.gpu, memory_kind::pinned, std::min(2 * size_, largest_block),
                  2 * chosen.staged.size_bytes() + slot_alignment),
-          chunks_(job.extent, chosen.order, chunk_texels()), strides_(chunk_strides()),
-          slot_size_(
-              round_up(strides_[chosen.order[2]].count() * chunks_.tile()[chosen.order[2]] + chosen.row_alignment - 1,
-                       slot_alignment)),
-          slot_count_(std::min({lease_->size / slot_size_, chunks_.count(), std::int64_t{staging_block::most_slots}})),
-          piece_texels_(piece_size() / chosen.staged.size_bytes()), pieces_each_(pieces_of(chunks_.tile()).count()),
-          bypass_cache_(!uploads_ && outgrows_cache(size_)),
-          streams_(lease_.use_streams(std::min<std::int64_t>(chunks_.count(), stream_count()))) {}
+          piece_texels_(std::clamp(size_ / std::max<std::int64_t>(128, 16 * std::ssize(jobs)), 64 * kib, 512 * kib) /
+                        chosen.staged.size_bytes()),
+          bypass_cache_(!uploads_ && outgrows_cache(size_)) {
+        for (const transfer& job : jobs) {
+            add_chunks(job);
+        }
+        slot_count_ = std::min({lease_->size / slot_size_, chunk_count(), std::int64_t{staging_block::most_slots}});
+        streams_ = lease_.use_streams(std::min(chunk_count(), stream_count()));
+    }
 
     void run() {
         const std::int64_t preludes = uploads_ ? 0 : 1;
         parallel_for(
-            preludes + chunks_.count() * pieces_each_,
+            preludes + piece_count_,
             [&](std::int64_t task) {
                 try {
                     if (task < preludes) {
                         fill_ring();
                     } else {
-                        run_piece((task - preludes) / pieces_each_, (task - preludes) % pieces_each_);
+                        run_piece(task - preludes);
                     }
                 } catch (...) {
                     for (slot& s : slots_) {
@@ -77,7 +77,7 @@ public:
                     throw;
                 }
             },
-            static_cast<int>(std::min<std::int64_t>(chunks_.count() * pieces_each_, most_threads)));
+            static_cast<int>(std::min<std::int64_t>(piece_count_, most_threads)));
         lease_.finish();
     }
 
@@ -88,13 +88,32 @@ private:
         std::atomic<std::int64_t> pieces_done{0};
     };
 
+    struct chunk_of_job {
+        transfer part;
+        /// In its slot.
+        strides3 strides;
+        tiling pieces;
+        /// Among the pieces of all chunks.
+        std::int64_t first_piece;
+    };
+
+    static std::int64_t texels_of(std::span<const transfer> jobs) {
+        std::int64_t texels = 0;
+        for (const transfer& job : jobs) {
+            texels += job.extent.count();
+        }
+        return texels;
+    }
+
+    std::int64_t chunk_count() const { return std::ssize(chunks_); }
+
     /// A download's padded row starts as far past a multiple of the alignment as it does in the array.
     std::int64_t lead(const transfer& part) const {
         return part.from.origin.x * plan_.staged.size_bytes() % plan_.row_alignment;
     }
 
-    std::int64_t padded_size(std::int64_t row_size) const {
-        return round_up(lead(job_) + row_size, plan_.row_alignment);
+    std::int64_t padded_size(const transfer& job, std::int64_t row_size) const {
+        return round_up(lead(job) + row_size, plan_.row_alignment);
     }
 
     /// Several streams keep the link busy between chunks. But the copy engines would deliver a download's chunks all
@@ -102,30 +121,34 @@ private:
     std::int64_t stream_count() const { return plan_.by_kernel ? 2 : uploads_ ? 4 : 1; }
 
     /// Small copies want small chunks, since the first and the last overlap with nothing.
-    std::int64_t chunk_texels() const {
+    std::int64_t chunk_texels(const transfer& job) const {
         const std::int64_t wanted = std::clamp(size_ / 8, 512 * kib, 8192 * kib);
-        const std::int64_t row_size = job_.extent[plan_.order[0]] * plan_.staged.size_bytes();
+        const std::int64_t row_size = job.extent[plan_.order[0]] * plan_.staged.size_bytes();
         const std::int64_t room = std::min(wanted, lease_->size / (!uploads_ && plan_.by_kernel ? 8 : 4));
-        return room * row_size / padded_size(row_size) / plan_.staged.size_bytes();
+        return room * row_size / padded_size(job, row_size) / plan_.staged.size_bytes();
     }
 
-    std::int64_t piece_size() const { return std::clamp(size_ / 128, 64 * kib, 512 * kib); }
-
-    strides3 chunk_strides() const {
+    void add_chunks(const transfer& job) {
+        const tiling boxes{job.extent, plan_.order, chunk_texels(job)};
         const auto [a, b, c] = plan_.order;
         strides3 strides;
         strides[a] = bytes{plan_.staged.size_bytes()};
-        strides[b] = bytes{padded_size(plan_.staged.size_bytes() * chunks_.tile()[a])};
-        strides[c] = bytes{strides[b].count() * chunks_.tile()[b]};
-        return strides;
+        strides[b] = bytes{padded_size(job, plan_.staged.size_bytes() * boxes.tile()[a])};
+        strides[c] = bytes{strides[b].count() * boxes.tile()[b]};
+        slot_size_ = std::max(slot_size_,
+                              round_up(strides[c].count() * boxes.tile()[c] + plan_.row_alignment - 1, slot_alignment));
+        for (std::int64_t number = 0; number < boxes.count(); ++number) {
+            const transfer part = job.part(boxes[number]);
+            chunks_.push_back({part, strides, {part.extent, plan_.order, piece_texels_}, piece_count_});
+            piece_count_ += chunks_.back().pieces.count();
+        }
     }
-
-    tiling pieces_of(extent3 chunk) const { return {chunk, plan_.order, piece_texels_}; }
 
     /// The half of a chunk's journey that the GPU makes, or the half that the host makes.
     transfer leg(std::int64_t chunk, bool on_gpu) const {
-        transfer part = job_.part(chunks_[chunk]);
-        side staged = lease_->at(chunk % slot_count_ * slot_size_ + lead(part), plan_.staged, strides_, plan_.gpu);
+        transfer part = chunks_[chunk].part;
+        side staged =
+            lease_->at(chunk % slot_count_ * slot_size_ + lead(part), plan_.staged, chunks_[chunk].strides, plan_.gpu);
         staged.padded = plan_.row_alignment > 1;
         (on_gpu == uploads_ ? part.from : part.to) = staged;
         if (on_gpu != plan_.converts_on_gpu) {
@@ -145,7 +168,7 @@ private:
         } else {
             plan_.gpu->copy_by_runtime(part, stream_of(chunk));
         }
-        if (!uploads_ || chunk + slot_count_ < chunks_.count()) {
+        if (!uploads_ || chunk + slot_count_ < chunk_count()) {
             plan_.gpu->record(event_of(chunk), stream_of(chunk));
         }
     }
@@ -157,7 +180,11 @@ private:
         }
     }
 
-    void run_piece(std::int64_t chunk, std::int64_t piece) {
+    void run_piece(std::int64_t number) {
+        const std::int64_t chunk =
+            std::ranges::upper_bound(chunks_, number, {}, &chunk_of_job::first_piece) - chunks_.begin() - 1;
+        const tiling& pieces = chunks_[chunk].pieces;
+        const std::int64_t piece = number - chunks_[chunk].first_piece;
         slot& here = slots_[chunk % slot_count_];
         const auto round = static_cast<std::int32_t>(chunk / slot_count_);
         if (!uploads_ || round > 0) {
@@ -173,44 +200,35 @@ private:
             }
         }
 
-        const transfer on_host = leg(chunk, false);
-        // The last chunk may be smaller than the others, and lack some of their pieces.
-        box3 box = pieces_of(chunks_.tile())[piece];
-        for (int a = 0; a < 3; ++a) {
-            box.extent[a] = std::clamp<std::int64_t>(on_host.extent[a] - box.origin[a], 0, box.extent[a]);
-        }
-        if (!box.extent.empty()) {
-            copy_on_this_thread(on_host.part(box), bypass_cache_);
-        }
+        copy_on_this_thread(leg(chunk, false).part(pieces[piece]), bypass_cache_);
 
-        if (++here.pieces_done % pieces_each_ == 0) {
-            if (const std::int64_t next = uploads_ ? chunk : chunk + slot_count_; next < chunks_.count()) {
+        if (++here.pieces_done == pieces.count()) {
+            here.pieces_done = 0;
+            if (const std::int64_t next = uploads_ ? chunk : chunk + slot_count_; next < chunk_count()) {
                 queue(next);
             }
             here.progress.advance_to(2 * round + 3);
         }
     }
 
-    const transfer& job_;
     const plan& plan_;
     bool uploads_;
     std::int64_t size_;
     staging_lease lease_;
-    tiling chunks_;
-    strides3 strides_;
-    std::int64_t slot_size_;
-    std::int64_t slot_count_;
     std::int64_t piece_texels_;
-    std::int64_t pieces_each_;
     bool bypass_cache_;
+    std::vector<chunk_of_job> chunks_;
+    std::int64_t piece_count_ = 0;
+    std::int64_t slot_size_ = 0;
+    std::int64_t slot_count_ = 0;
     std::span<const std::shared_ptr<CUstream_st>> streams_;
     std::array<slot, staging_block::most_slots> slots_;
 };
 
 } // namespace
 
-void run_pipeline(const transfer& job, const plan& chosen) {
-    pipeline{job, chosen}.run();
+void run_pipeline(std::span<const transfer> jobs, const plan& chosen) {
+    pipeline{jobs, chosen}.run();
 }
 
 void run_relay(const transfer& job, const plan& chosen) {

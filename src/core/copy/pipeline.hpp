@@ -4,10 +4,12 @@
 
 #include "core/copy/route.hpp"
 
+#include <span>
+
 namespace texspan::detail {
 
-/// Runs an upload or a download.
-void run_pipeline(const transfer& job, const plan& chosen);
+/// Runs uploads or downloads that have one plan.
+void run_pipeline(std::span<const transfer> jobs, const plan& chosen);
 
 /// Runs a bounce or a relay.
 void run_relay(const transfer& job, const plan& chosen);

@@ -32,6 +32,8 @@ struct plan {
 
     /// Whether the work is only queued, so that a graph can capture it.
     bool is_queued = false;
+
+    bool operator==(const plan&) const = default;
 };
 
 /// `queue_on` is the device of the stream that the caller gave, if it gave a GPU's.

@@ -103,27 +103,6 @@ std::optional<conversion> checked_change(format from, format to, const std::opti
     return asked;
 }
 
-side resolve_destination(const char* what, const operand& to, extent3 extent) {
-    if (to.read_only) {
-        fail("{}: the destination is a view of const memory.", what);
-    }
-    if (to.array) {
-        check_writable(what, *to.array);
-    }
-    const side texels = resolve(what, "destination", to, extent);
-    if (overlaps_itself(texels, extent)) {
-        if (texels.kind == side::layout::rows) {
-            fail("{}: two of the destination's rows of {} texels overlap.\nGive each row memory of its own.", what,
-                 extent.width);
-        }
-        fail("{}: the destination's texels overlap each other: {} texels of {} bytes have strides of {}, {} and {} "
-             "bytes.\nA stride counts bytes, and is at least the size of what it steps over.",
-             what, text(extent), texels.texel.size_bytes(), texels.strides.x.count(), texels.strides.y.count(),
-             texels.strides.z.count());
-    }
-    return texels;
-}
-
 bool may_share_memory(const side& a, const side& b) {
     if (a.kind != side::layout::array && b.kind != side::layout::array) {
         return true;
@@ -187,6 +166,27 @@ side resolve(const char* what, const char* role, const operand& described, exten
     return texels;
 }
 
+side resolve_destination(const char* what, const operand& to, extent3 extent) {
+    if (to.read_only) {
+        fail("{}: the destination is a view of const memory.", what);
+    }
+    if (to.array) {
+        check_writable(what, *to.array);
+    }
+    const side texels = resolve(what, "destination", to, extent);
+    if (overlaps_itself(texels, extent)) {
+        if (texels.kind == side::layout::rows) {
+            fail("{}: two of the destination's rows of {} texels overlap.\nGive each row memory of its own.", what,
+                 extent.width);
+        }
+        fail("{}: the destination's texels overlap each other: {} texels of {} bytes have strides of {}, {} and {} "
+             "bytes.\nA stride counts bytes, and is at least the size of what it steps over.",
+             what, text(extent), texels.texel.size_bytes(), texels.strides.x.count(), texels.strides.y.count(),
+             texels.strides.z.count());
+    }
+    return texels;
+}
+
 std::optional<transfer> validate_copy(const converted_operand& from, const operand& to) {
     const extent3 extent = common_extent("copy", from.side, to);
     const std::optional<conversion> change = checked_change(from.side.texel, to.texel, from.change);
@@ -204,6 +204,21 @@ std::optional<transfer> validate_copy(const converted_operand& from, const opera
              text(extent), starts);
     }
     return job;
+}
+
+void check_fill_range(const void* value, scalar from, scalar to) {
+    std::uint64_t given = 0;
+    std::memcpy(&given, value, size_of(from));
+    const std::uint64_t stored = convert_channel(given, from, to, {});
+    const double number = channel_value(given, from);
+    // Conversions saturate, so an integer outside the range does not come back.
+    const bool holds = is_integer(to)
+                           ? ((convert_channel(stored, to, from, {}) ^ given) << (64 - 8 * size_of(from))) == 0
+                           : std::isinf(number) || !std::isinf(channel_value(stored, to));
+    if (!holds) {
+        fail("fill: the value is {}, which is outside the range of {}.\nPass one that the destination holds.", number,
+             to_string(to));
+    }
 }
 
 std::optional<transfer> validate_fill(const void* value, format texel, const operand& to) {

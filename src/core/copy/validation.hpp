@@ -18,4 +18,7 @@ side resolve(const char* what, const char* role, const operand& described, exten
 std::optional<transfer> validate_copy(const converted_operand& from, const operand& to);
 std::optional<transfer> validate_fill(const void* value, format texel, const operand& to);
 
+/// The same as resolve, and it throws unless each texel can be written by itself.
+side resolve_destination(const char* what, const operand& to, extent3 extent);
+
 } // namespace texspan::detail
