@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,28 @@ def texspan(build):
         result = subprocess.run(command, capture_output=True, text=True, **options)
         assert status is None or result.returncode == status, f"{command}\n{result.stdout}{result.stderr}"
         return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def unsanitized(build):
+    """Skips a test that measures or limits the command's memory."""
+    if b"__asan_init" in (build / "bin" / "texspan").read_bytes():
+        pytest.skip("a sanitizer holds memory of its own")
+
+
+@pytest.fixture
+def peak_mib(build, unsanitized, tmp_path):
+    """Runs the command in the test's folder, and returns the most memory that it held."""
+
+    def run(*arguments):
+        # A child inherits its parent's peak, so a small interpreter stands between this one and the command.
+        measure = (
+            "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]); print(resource.getrusage(-1)[2])"
+        )
+        command = [sys.executable, "-c", measure, build / "bin" / "texspan", *arguments]
+        return int(subprocess.check_output(command, cwd=tmp_path)) / 1024
 
     return run
 

@@ -102,7 +102,7 @@ private:
 class world final : public mpi_job {
 public:
     world() {
-        // The lanes take turns at the sink, each on its own thread.
+        // The workers take turns at the sink, each on its own thread.
         int granted = 0;
         check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &granted));
         if (granted < MPI_THREAD_SERIALIZED) {

@@ -1,8 +1,9 @@
-#include <texspan/copy.hpp>
+#include <texspan/buffer.hpp>
 #include <texspan/io/files.hpp>
 
 #include "cli/device_option.hpp"
 #include "cli/input.hpp"
+#include "cli/output_check.hpp"
 #include "cli/progress.hpp"
 #include "cli/reading_flags.hpp"
 #include "cli/sampling_flags.hpp"
@@ -12,6 +13,7 @@
 #include <fmt/core.h>
 
 #include <climits>
+#include <cstring>
 
 namespace texspan::cli {
 namespace {
@@ -220,16 +222,16 @@ void write_picture(const std::string& file, view<volume::pixel> picture, bool op
         io::write_png(file, picture);
         return;
     }
-    std::vector<vec<std::uint8_t, 3>> colors(static_cast<std::size_t>(picture.extent().count()));
-    const view rows{colors, picture.extent()};
-    copy(converted(picture), rows);
-    io::write_png(file, rows);
+    // Packed where they lie, since a copy would pass the memory cap.
+    auto* const colors = reinterpret_cast<std::uint8_t*>(picture.data());
+    for (std::int64_t i = 0; i < picture.extent().count(); ++i) {
+        std::memmove(colors + 3 * i, colors + 4 * i, 3);
+    }
+    io::write_png(file, {colors, {scalar::uint8, 3}, picture.extent()});
 }
 
 int run(const arguments& given, const io::read_options& reading, const device_option& where) {
-    if (CLI::detail::to_lower(std::filesystem::path{given.output}.extension().string()) != ".png") {
-        throw CLI::ValidationError("OUT", fmt::format("'{}' does not end in .png", given.output));
-    }
+    check_output(given.output, ".png");
     const auto input = open_input(given.input, reading);
     const volume::description& about = input->describe();
     const volume::scene scene = scene_for(given, about);
@@ -239,8 +241,9 @@ int run(const arguments& given, const io::read_options& reading, const device_op
         say("showing the channels as color; --colormap applies only with --channel");
     }
     const extent3 size = picture_size(given.size, scene.camera, about);
-    std::vector<volume::pixel> pixels(static_cast<std::size_t>(size.count()));
-    const view picture{pixels, size};
+    // Untouched, it takes no memory until the cap has been checked.
+    buffer<volume::pixel> pixels{device::cpu(), size};
+    const view picture = pixels.view();
 
     limit_staging(given.memory);
     progress bar{"render"};
@@ -248,7 +251,6 @@ int run(const arguments& given, const io::read_options& reading, const device_op
                                      {.devices = {where.choose(core_seconds(scene.mode, about.grid.extent, size))},
                                       .memory = given.memory,
                                       .progress = [&](double done) { bar.update(done); }});
-    clean_up_on_signals();
     write_picture(given.output, picture, scene.background.w == 255);
     describe(made, about, size);
     return 0;

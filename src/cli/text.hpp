@@ -17,6 +17,10 @@ inline std::string text(extent3 size) {
     return fmt::format("{} x {} x {}", size.width, size.height, size.depth);
 }
 
+inline std::string text(index3 place) {
+    return fmt::format("({}, {}, {})", place.x, place.y, place.z);
+}
+
 inline std::string text(bytes size) {
     const int power = std::ilogb(std::max<std::int64_t>(size.count(), 1)) / 10;
     return power == 0 ? fmt::format("{} bytes", size.count())

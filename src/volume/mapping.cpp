@@ -1,71 +1,12 @@
 #include "volume/mapping.hpp"
 
 #include "core/text.hpp"
+#include "volume/bricks/bounds.hpp"
 
 #include <algorithm>
 
 namespace texspan::volume::detail {
 namespace {
-
-bounds bounds_of(const box3& box) {
-    bounds result{};
-    for (int a = 0; a < 3; ++a) {
-        result.low.on[a] = static_cast<double>(box.origin[a]);
-        result.high.on[a] = static_cast<double>(box.origin[a] + box.extent[a] - 1);
-    }
-    return result;
-}
-
-bounds through(const matrix& map, const bounds& from) {
-    bounds to{};
-    for (int a = 0; a < 3; ++a) {
-        point lowest{};
-        point highest{};
-        for (int b = 0; b < 3; ++b) {
-            lowest.on[b] = (map.rows[a][b] < 0 ? from.high : from.low).on[b];
-            highest.on[b] = (map.rows[a][b] < 0 ? from.low : from.high).on[b];
-        }
-        to.low.on[a] = map(lowest).on[a];
-        to.high.on[a] = map(highest).on[a];
-    }
-    return to;
-}
-
-/// An interpolated offset lies between the least and the greatest of those that it blends.
-bounds displaced(const field_step& field, bounds from) {
-    if (std::ranges::equal(from.low.on, from.high.on)) {
-        return {field.displaced(from.low), field.displaced(from.low)};
-    }
-    const bounds reached = through(field.to_field, from);
-    index3 first;
-    index3 last;
-    bool leaves_field = false;
-    for (int a = 0; a < 3; ++a) {
-        const auto top = static_cast<double>(field.offsets.extent()[a] - 1);
-        // NOLINTNEXTLINE(readability-simplify-boolean-expr): NaN fails both comparisons
-        leaves_field = leaves_field || !(reached.low.on[a] >= -0.5 && reached.high.on[a] < top + 0.5);
-        first[a] = static_cast<std::int64_t>(std::fmin(std::fmax(reached.low.on[a], 0), top));
-        last[a] = static_cast<std::int64_t>(std::fmax(std::fmin(reached.high.on[a] + 1, top), 0));
-    }
-    const float start = leaves_field ? 0 : INFINITY;
-    vec<float, 3> least{start, start, start};
-    vec<float, 3> most{-start, -start, -start};
-    for (index3 i = first; i.z <= last.z; ++i.z) {
-        for (i.y = first.y; i.y <= last.y; ++i.y) {
-            for (i.x = first.x; i.x <= last.x; ++i.x) {
-                for (int a = 0; a < 3; ++a) {
-                    least[a] = std::min(least[a], field.offsets[i][a]);
-                    most[a] = std::max(most[a], field.offsets[i][a]);
-                }
-            }
-        }
-    }
-    for (int a = 0; a < 3; ++a) {
-        from.low.on[a] += least[a];
-        from.high.on[a] += most[a];
-    }
-    return from;
-}
 
 std::int64_t fixed(double x) {
     return std::llround(x * static_cast<double>(one_voxel));
@@ -122,14 +63,6 @@ any_mapping mapping_of(const transform& map, extent3 whole_output) {
         }
     }
     return steps;
-}
-
-bounds image_of(const chain& map, const box3& output) {
-    bounds reached = through(map.first, bounds_of(output));
-    for (int k = 0; k < map.field_count; ++k) {
-        reached = through(map.fields[k].after, displaced(map.fields[k], reached));
-    }
-    return reached;
 }
 
 } // namespace texspan::volume::detail

@@ -6,12 +6,6 @@
 
 namespace texspan::volume::detail {
 
-/// The points from `low` to `high`, both included.
-struct bounds {
-    point low;
-    point high;
-};
-
 /// Throws if an axis is longer than a position can count. `what` names the volume.
 void check_axes(const char* what, extent3 size);
 
@@ -22,8 +16,5 @@ chain chain_of(const transform& map);
 
 /// A lattice where one can stand for the map. The choice depends on the whole output, never on a brick.
 any_mapping mapping_of(const transform& map, extent3 whole_output);
-
-/// Holds all that the map makes of the box's voxels. The fields are in host memory.
-bounds image_of(const chain& map, const box3& output);
 
 } // namespace texspan::volume::detail

@@ -1,5 +1,6 @@
 #include "volume/values.hpp"
 
+#include "core/copy/channel_conversion.hpp"
 #include "core/text.hpp"
 #include "core/threads/parallel.hpp"
 #include "volume/position.hpp"
@@ -22,18 +23,34 @@ struct open_range {
 
 open_range range_of(scalar type) {
     const int bits = 8 * size_of(type);
-    const bool is_signed =
-        type == scalar::int8 || type == scalar::int16 || type == scalar::int32 || type == scalar::int64;
-    const double count = std::ldexp(1, is_signed ? bits - 1 : bits);
+    const double count = std::ldexp(1, is_signed(type) ? bits - 1 : bits);
     // A double cannot hold half less than -2^63.
-    return {is_signed ? std::min(-count - 0.5, std::nextafter(-count, -INFINITY)) : -0.5, count - 0.5};
+    return {is_signed(type) ? std::min(-count - 0.5, std::nextafter(-count, -INFINITY)) : -0.5, count - 0.5};
 }
 
 bool holds_exactly(scalar type, double value) {
     return !is_integer(type) || (range_of(type).holds(value) && value == std::floor(value));
 }
 
+bool fills(const interpolation& how) {
+    return how.address == address_mode::inside || how.address == address_mode::border;
+}
+
 } // namespace
+
+void check_fill(const interpolation& how, const description& output) {
+    const scalar type = output.stored.type;
+    if (!fills(how) || how.fill == 0 || type == scalar::opaque) {
+        return;
+    }
+    const double stored = (how.fill - output.intercept) / output.slope;
+    if (is_integer(type) ? !range_of(type).holds(stored)
+                         : std::isfinite(stored) && std::isinf(channel_value(channel_bits(stored, type), type))) {
+        fail("the fill value {} is outside the range of the output, which is {}{}. Choose another value or type.",
+             how.fill, to_string(type),
+             stored == how.fill || std::isnan(stored) ? "" : " with a slope and an intercept");
+    }
+}
 
 value_path value_path_of(const description& input, const description& output, const interpolation& how) {
     const scalar stored = input.stored.type;
@@ -57,11 +74,10 @@ value_path value_path_of(const description& input, const description& output, co
         return path;
     }
     const double fill = (how.fill - input.intercept) / input.slope;
-    const bool fills = how.address == address_mode::inside || how.address == address_mode::border;
     if (!is_integer(written)) {
         return {.working = written, .fill = fill};
     }
-    if (!fills || holds_exactly(stored, fill)) {
+    if (!fills(how) || holds_exactly(stored, fill)) {
         return {.working = stored, .fill = fill};
     }
     if (size_of(stored) == 8) {

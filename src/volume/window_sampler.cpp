@@ -1,6 +1,7 @@
 #include "volume/window_sampler.hpp"
 
 #include "core/backend.hpp"
+#include "core/copy/copy_all.hpp"
 #include "core/copy/validation.hpp"
 #include "core/text.hpp"
 #include "core/texture/convolution.hpp"
@@ -23,6 +24,16 @@ void convert(const From& from, const conversion& change, scalar working, To&& to
     } else {
         copy_async(converted(from, change), to, in);
     }
+}
+
+template <class Window>
+void copy_pieces(std::span<const window_piece> pieces, const conversion& change, Window& to, const stream& in) {
+    std::vector<copy_request> requests;
+    for (const window_piece& piece : pieces) {
+        requests.push_back(
+            {converted(piece.voxels, change), describe_destination(to.box({piece.in_window, piece.voxels.extent()}))});
+    }
+    copy_all_async(requests, in);
 }
 
 template <class T>
@@ -136,10 +147,7 @@ void window_sampler::load(const box3& window, std::span<const window_piece> piec
     any_view voxels;
     if (uses_texture(how_) && !has_passes(how_)) {
         make_texture(window.extent);
-        for (const window_piece& piece : pieces) {
-            convert(piece.voxels, values_.entering, values_.working,
-                    array_->box({piece.in_window, piece.voxels.extent()}), in);
-        }
+        copy_pieces(pieces, values_.entering, *array_, in);
     } else if (reads_in_place(pieces.front(), window.extent)) {
         voxels = pieces.front().voxels;
     } else {
@@ -147,10 +155,7 @@ void window_sampler::load(const box3& window, std::span<const window_piece> piec
         if (has_passes(how_) && pieces.front().voxels.extent() != window.extent) {
             fill_async(voxels.as<float>(), 0.0F, in); // the passes also run over what no piece covers
         }
-        for (const window_piece& piece : pieces) {
-            convert(piece.voxels, values_.entering, values_.working,
-                    voxels.box({piece.in_window, piece.voxels.extent()}), in);
-        }
+        copy_pieces(pieces, values_.entering, voxels, in);
     }
     if (has_passes(how_)) {
         if (uses_texture(how_)) {

@@ -138,9 +138,10 @@ TEST_F(side_files, points_come_in_any_type_and_order_and_may_be_none) {
     EXPECT_EQ(list.columns, 2);
     EXPECT_THAT(list.points, ElementsAre(vector3{1, -4, 0}, vector3{2, 5, 0}, vector3{3, 6, 0}));
 
-    ts::io::write_npy(folder / "p.npy", {}, {0, 3});
+    const std::vector<float> values{1, 2, 3, 4};
+    ts::io::write_npy(folder / "p.npy", ts::view{values.data(), {0}}, {0, 3});
     EXPECT_THAT(ts::io::read_points(folder / "p.npy").points, testing::IsEmpty());
-    ts::io::write_npy(folder / "p.npy", std::vector<float>{1, 2, 3, 4}, {4});
+    ts::io::write_npy(folder / "p.npy", ts::view{values, {4}}, {4});
     EXPECT_THAT(refusal([&] { ts::io::read_points(folder / "p.npy"); }), HasSubstr("the shape is (4,)"));
 }
 

@@ -6,7 +6,6 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -57,32 +56,33 @@ def test_a_compressed_file_that_does_not_fit_is_told_what_to_become(texspan, tmp
     np.testing.assert_array_equal(nib.load(tmp_path / "out.nii.gz").dataobj, nib.load(tmp_path / "in.nii").dataobj)
 
 
-def test_a_volume_ten_times_the_cap_stays_near_the_cap(build, tmp_path):
-    program = build / "bin" / "texspan"
-    if b"__asan_init" in program.read_bytes():
-        pytest.skip("a sanitizer holds memory of its own")
+def test_a_volume_ten_times_the_cap_stays_near_the_cap(peak_mib, tmp_path):
     raw = sparse_raw(tmp_path / "in.raw", (501, 433, 389))
-    command = [
-        program,
-        "resample",
-        "in.raw",
-        "out.raw",
-        *raw,
-        "--rotate",
-        "30",
-        "--axis",
-        "1,0,0",
-        "--type",
-        "uint8",
-        "--memory",
-        "32M",
-        "--device",
-        "cpu",
-    ]
-    # A child inherits its parent's peak, so a small interpreter stands between this one and the command.
-    measure = "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]); print(resource.getrusage(-1)[2])"
-    peak_kib = int(subprocess.check_output([sys.executable, "-c", measure, *command], cwd=tmp_path))
-    assert peak_kib < (32 + 60) * 1024
+    flags = ["--rotate", "30", "--axis", "1,0,0", "--type", "uint8", "--memory", "32M", "--device", "cpu"]
+    assert peak_mib("resample", "in.raw", "out.raw", *raw, *flags) < 32 + 60
+
+
+@pytest.mark.parametrize("reach", [500, 150], ids=["coarse", "partial"])
+def test_a_field_of_two_voxels_an_axis_stays_near_the_cap(peak_mib, tmp_path, reach):
+    raw = sparse_raw(tmp_path / "in.raw", (501, 433, 389))
+    offsets = -0.3 * reach * np.stack(np.indices((2, 2, 2), np.float32), axis=-1)[:, :, :, None]
+    field = nib.Nifti1Image(offsets, np.diag([reach, reach, reach, 1]))
+    field.header.set_intent("displacement vector")
+    field.to_filename(tmp_path / "field.nii")
+    flags = ["--warp", "field.nii", "--spacing", "4", "--memory", "32M", "--device", "cpu"]
+    assert peak_mib("resample", "in.raw", "out.raw", *raw, *flags) < 32 + 60
+
+
+def test_a_limit_on_the_address_space_leads_to_bricks(texspan, unsanitized, tmp_path):
+    raw = sparse_raw(tmp_path / "in.raw", (701, 633, 589))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (900 << 20, 900 << 20))
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+
+    flags = [*TURN, "--spacing", "8", "--device", "cpu"]
+    texspan("resample", "in.raw", "out.npy", *raw, *flags, cwd=tmp_path, preexec_fn=limit)
+    assert np.load(tmp_path / "out.npy").shape == (74, 80, 88)
 
 
 def test_a_disk_that_fills_leaves_no_output(texspan, tmp_path):

@@ -18,6 +18,7 @@ def sample(texspan, tmp_path):
         result = texspan(
             "sample", source, "--points", tmp_path / "p.npy", "-o", tmp_path / "v.npy", *flags, status=status
         )
+        run.said = result.stderr
         return np.load(tmp_path / "v.npy") if status == 0 else result.stderr
 
     return run
@@ -58,6 +59,38 @@ def test_an_image_takes_two_columns_and_a_volume_does_not(sample):
 def test_nearest_sends_a_tie_upward(sample):
     points = [[x, 0, 0] for x in (-0.5, 0.5, 1.5, 2.5)]
     assert sample(np.array([[[1, 2, 3]]], np.int16), points, "--filter", "nearest").tolist() == [1, 2, 3, 0]
+
+
+@pytest.mark.parametrize(
+    ("stored", "first"),
+    [("int32", -600000002), ("uint32", 600000001), ("int64", 2**60 + 1), ("uint64", 2**63 + 1), ("float64", 600000001)],
+)
+def test_nearest_keeps_every_digit_of_a_label(sample, device, stored, first):
+    labels = np.array([[[first, first + 1]]], stored)
+    values = sample(labels, [[1, 0, 0], [0.4, 0, 0], [2, 0, 0]], "--filter", "nearest", "--device", device)
+    assert values.dtype == stored and values.tolist() == [first + 1, first, 0]
+
+
+def test_a_fill_that_the_labels_type_lacks_widens_it_or_is_refused(sample):
+    points, flags = [[0, 0, 0], [5, 0, 0]], ["--filter", "nearest", "--fill", "-1"]
+    assert sample(np.array([[[600000001]]], np.uint32), points, *flags).tolist() == [600000001, -1]
+    assert "--fill -1" in sample(np.array([[[2**60 + 1]]], np.uint64), points, *flags, status=1)
+    assert "range" in sample(noise(3, 5, 7), points, "--fill", "1e39", status=1)
+
+
+def test_points_outside_are_counted(sample):
+    points = [[-0.5, 0, 0], [6.4, 4.4, 2.4], [6.5, 0, 0], [0, -0.6, 0], [30, 20, 10]]
+    sample(noise(3, 5, 7), points)
+    assert "3 of 5 points lie outside" in sample.said and "--coords world" in sample.said
+    for quiet in ((points[:2],), (points, "--address", "wrap")):
+        sample(noise(3, 5, 7), *quiet)
+        assert "outside" not in sample.said
+
+
+@pytest.mark.parametrize(("output", "status", "cause"), [("v.txt", 2, ".npy")])
+def test_a_bad_output_is_refused_before_the_input_is_opened(texspan, tmp_path, output, status, cause):
+    said = texspan("sample", "absent.nii", "--points", "absent.npy", "-o", output, status=status, cwd=tmp_path).stderr
+    assert cause in said and "absent" not in said
 
 
 def test_no_points_give_no_values_and_a_nan_is_refused_by_its_row(sample):

@@ -5,7 +5,6 @@
 #include <texspan/io/files.hpp>
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 namespace texspan::io {
@@ -19,8 +18,8 @@ struct point_list {
 /// Reads a .npy file of N rows of x, y or x, y, z, in any numeric type. N may be 0.
 point_list read_points(const std::filesystem::path& file);
 
-/// Writes a float32 .npy file. `shape` is NumPy's: its last axis is the fastest.
-void write_npy(const std::filesystem::path& file, std::span<const float> values,
-               const std::vector<std::int64_t>& shape);
+/// Writes a .npy file of the numbers in `values`, one row of adjacent texels in host memory. `shape` is NumPy's: its
+/// last axis is the fastest.
+void write_npy(const std::filesystem::path& file, const any_view& values, const std::vector<std::int64_t>& shape);
 
 } // namespace texspan::io

@@ -40,7 +40,8 @@ struct work_report {
 };
 
 /// Resamples every frame and channel. `to` was made for `output`, and is left for the caller to commit. Values are
-/// after each side's slope and intercept. The fields of `output_to_input` are in host memory.
+/// after each side's slope and intercept. The fields of `output_to_input` are in host memory. Throws if a fill value
+/// other than 0 lies outside the output's range.
 work_report resample(source& from, sink& to, const description& output, const transform& output_to_input,
                      const interpolation& how = {}, const work_options& options = {});
 
@@ -49,9 +50,15 @@ work_report resample(const any_view& from, const any_view& to, const transform& 
                      const interpolation& how = {}, const work_options& options = {});
 
 /// The values at points whose coordinates count voxels, with centers at whole numbers: for each point its frames, and
-/// for each frame its channels. A point that is not finite gets the fill value.
+/// for each frame its channels. A point that is not finite gets the fill value. Float rounds labels past 2^24: for
+/// those, use sample_into.
 std::vector<float> sample(source& from, std::span<const vector3> points, const interpolation& how = {},
                           const work_options& options = {});
+
+/// The same into host memory of any type, with the source's channels: x counts the points, and y the frames. The
+/// nearest filter moves integers to integers unchanged.
+void sample_into(source& from, std::span<const vector3> points, const any_view& to, const interpolation& how = {},
+                 const work_options& options = {});
 
 /// One channel of one box of a volume, on a device.
 struct brick {

@@ -90,13 +90,17 @@ public:
     renderer& operator=(renderer&&) noexcept;
     ~renderer();
 
+    /// Whether the device has the textures and the memory for such a volume, beside one frame of it on the host.
+    static bool fits(texspan::device on, const description& about);
+
     /// Takes other voxels, of the same extent and number of channels. The defaults stay those of the first.
     void load(const any_view& voxels);
 
     /// The scene with its window, color map and level set, as draw() would set them.
     scene completed(const scene& wanted) const;
 
-    /// Draws into any memory, top row first; into this device's own with no copy.
+    /// Draws into any memory, top row first; into this device's own with no copy. Throws for a picture that
+    /// copy() would refuse to write.
     void draw(const scene& wanted, const view<pixel>& picture);
     /// Queues the same in a stream, on the terms of copy_async.
     void draw_async(const scene& wanted, const view<pixel>& picture, const stream& in);
@@ -115,7 +119,7 @@ struct render_report {
 };
 
 /// Draws one frame of a volume of any size on the first of the devices, in bricks if need be, and gives the bits that
-/// a renderer would. With a `channel`, it shows that one alone.
+/// a renderer would. With a `channel`, it shows that one alone. The picture counts against the memory cap.
 render_report render(source& from, std::int64_t frame, std::optional<int> channel, const scene& wanted,
                      const view<pixel>& picture, const work_options& options = {});
 

@@ -2,27 +2,18 @@
 #include "cli/input.hpp"
 #include "cli/reading_flags.hpp"
 #include "cli/subcommand.hpp"
+#include "cli/text.hpp"
 #include "cli/view/viewer.hpp"
 #include "cli/view/window.hpp"
-#include "core/text.hpp"
-#include "volume/bricks/usable_memory.hpp"
-#include "volume/render/survey.hpp"
-#include "volume/render/textured_brick.hpp"
 
 namespace texspan::cli {
 namespace {
 
 void check_fits(const std::string& file, const volume::description& about, device on) {
-    const extent3 size = about.grid.extent;
-    const std::int64_t stored = size.count() * about.stored.size_bytes();
-    const std::int64_t textures =
-        volume::detail::textured_brick::bytes_for(size, volume::detail::shows_rgb(about.stored));
-    if (!contains(on.limits().array3d, {size.width - 1, size.height - 1, size.depth - 1}) ||
-        stored > volume::detail::usable_memory(device::cpu()).count() ||
-        textures + (on.is_cuda() ? 0 : stored) > volume::detail::usable_memory(on).count()) {
-        detail::fail("{}: its {} voxels do not fit in one texture on {}, as `view` needs. `texspan render` draws any "
-                     "size, and `texspan resample --spacing` makes a smaller copy.",
-                     file, detail::text(size), on.name());
+    if (!volume::renderer::fits(on, about)) {
+        fail("{}: its {} voxels do not fit in one texture on {}, as `view` needs. `texspan render` draws any "
+             "size, and `texspan resample --spacing` makes a smaller copy.",
+             file, text(about.grid.extent), on.name());
     }
 }
 

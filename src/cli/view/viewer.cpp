@@ -3,7 +3,7 @@
 #include <texspan/copy.hpp>
 
 #include "cli/scene_names.hpp"
-#include "core/text.hpp"
+#include "cli/text.hpp"
 
 #include <fmt/format.h>
 
@@ -114,7 +114,7 @@ std::string viewer::value_at(index3 voxel) const {
 
 std::string viewer::title() const {
     const index3 voxel = hovered_.value_or(crosshair_);
-    return fmt::format("{} {} = {} - texspan", name_, detail::text(voxel), value_at(voxel));
+    return fmt::format("{} {} = {} - texspan", name_, text(voxel), value_at(voxel));
 }
 
 void viewer::move_window(double level, double width) {
@@ -181,13 +181,13 @@ void viewer::show_controls() {
     heading(hovered_ ? "Under the mouse" : "At the crosshair");
     const index3 voxel = hovered_.value_or(crosshair_);
     ImGui::TextWrapped("value %s", value_at(voxel).c_str());
-    ImGui::TextWrapped("voxel %s", detail::text(voxel).c_str());
+    ImGui::TextWrapped("voxel %s", text(voxel).c_str());
     if (about_.placement == volume::placement::world) {
         ImGui::TextWrapped(
             "%s", fmt::format("RAS   ({:.4g}) mm", fmt::join(about_.grid.to_world(point_of(voxel)), ", ")).c_str());
     }
     heading("Volume");
-    ImGui::TextWrapped("%s\n%s, %s\non %s", name_.c_str(), detail::text(about_.grid.extent).c_str(),
+    ImGui::TextWrapped("%s\n%s, %s\non %s", name_.c_str(), text(about_.grid.extent).c_str(),
                        to_string(about_.stored).c_str(), on_.name().c_str());
     heading("Mouse");
     ImGui::TextWrapped("On a slice\n  drag: crosshair\n  wheel: next slice\n  right drag: window, level\n"

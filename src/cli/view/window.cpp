@@ -1,6 +1,6 @@
 #include "cli/view/window.hpp"
 
-#include "core/text.hpp"
+#include "cli/text.hpp"
 
 #include <epoxy/gl.h>
 
@@ -18,8 +18,8 @@ namespace {
 [[noreturn]] void refuse(const char* lack) {
     const char* reason = nullptr;
     glfwGetError(&reason);
-    detail::fail<device_error>("view: there is {} ({}). `texspan render IN OUT.png` draws a picture without one.", lack,
-                               reason != nullptr ? reason : "GLFW gave no reason");
+    fail<device_error>("view: there is {} ({}). `texspan render IN OUT.png` draws a picture without one.", lack,
+                       reason != nullptr ? reason : "GLFW gave no reason");
 }
 
 void on_key(GLFWwindow* handle, int key, int /*scancode*/, int action, int /*modifiers*/) {

@@ -151,19 +151,27 @@ point_list read_points(const path& file) {
     });
 }
 
-void write_npy(const path& file, std::span<const float> values, const std::vector<std::int64_t>& shape) {
+void write_npy(const path& file, const any_view& values, const std::vector<std::int64_t>& shape) {
     naming(file, [&] {
+        const format texel = values.format();
+        const std::int64_t length = values.extent().width;
+        if (scalar_of_kind(kind_of(texel.type), detail::size_of(texel.type)) != texel.type ||
+            values.extent() != extent3{length}) {
+            fail("a table is one row of numbers of a type that NumPy has, not {} of {}", text(values.extent()),
+                 to_string(texel));
+        }
+        check_request({.grid = {values.extent()}, .stored = texel}, 0, {}, values);
         std::int64_t count = 1;
         const bool valid = std::ranges::all_of(
             shape, [&](std::int64_t side) { return side >= 0 && !__builtin_mul_overflow(count, side, &count); });
-        if (!valid || count != std::ssize(values) || shape.size() > 32) {
-            fail("{} values do not make an array of shape {}", values.size(), shape_text(shape));
+        if (!valid || count != length * texel.channels || shape.size() > 32) {
+            fail("{} values do not make an array of shape {}", length * texel.channels, shape_text(shape));
         }
         if (!has_extension(file, ".npy")) {
             fail("these values are written as NumPy's format: end the name with .npy");
         }
-        const std::string header = header_for(scalar::float32, shape);
-        const auto size = static_cast<std::int64_t>(values.size_bytes());
+        const std::string header = header_for(texel.type, shape);
+        const std::int64_t size = length * texel.size_bytes();
         staged_file output{file, std::ssize(header) + size};
         output.file().write(0, header.data(), std::ssize(header));
         output.file().write(std::ssize(header), values.data(), size);

@@ -4,8 +4,8 @@
 
 namespace texspan::volume::detail {
 
-window_reader::window_reader(const brick_input& from, lane_group& lanes, std::int64_t largest_window)
-    : from_(from), lanes_(lanes) {
+window_reader::window_reader(const brick_input& from, worker_group& workers, std::int64_t largest_window)
+    : from_(from), workers_(workers) {
     if (from.file != nullptr) {
         window_.shaped(from.about.stored, {largest_window});
     }
@@ -13,17 +13,20 @@ window_reader::window_reader(const brick_input& from, lane_group& lanes, std::in
 
 std::vector<window_piece> window_reader::read(const task& work, std::span<const window_part> parts) {
     std::vector<window_piece> pieces;
-    lanes_.read_in_turn(work, [&] {
+    if (from_.file == nullptr) {
         for (const window_part& part : parts) {
-            if (from_.file == nullptr) {
-                pieces.push_back({from_.memory.box(part.source), part.in_window});
-                continue;
-            }
-            const any_view window = window_.shaped(from_.about.stored, work.brick.window.extent);
+            pieces.push_back({from_.memory.box(part.source), part.in_window});
+        }
+        return pieces;
+    }
+    const any_view window = window_.shaped(from_.about.stored, work.brick.window.extent);
+    const auto read_parts = [&] {
+        for (const window_part& part : parts) {
             pieces.push_back({window.box({part.in_window, part.source.extent}), part.in_window});
             from_.file->read(work.frame, part.source.origin, pieces.back().voxels);
         }
-    });
+    };
+    from_.reads_regions() ? workers_.read_alone(read_parts) : workers_.read_in_turn(work, read_parts);
     return pieces;
 }
 
@@ -49,8 +52,7 @@ brick_limits limits_of(const brick_input& from, const sink* to, bool uses_textur
     limits.least_count = options.processes * (limits.whole_input ? 1 : std::ssize(devices));
     limits.row_cost = from.file != nullptr ? 1024 : limits.row_cost;
     for (const device& each : uses_texture ? devices : std::vector<device>{}) {
-        const extent3 most = each.limits().array3d;
-        limits.window_axis = std::min({limits.window_axis, most.width, most.height, most.depth});
+        limits.window_axis = std::min(limits.window_axis, texture_axis(each));
     }
     return limits;
 }
@@ -60,17 +62,17 @@ void slab_writer::write(const task& work, const box3& slab) {
         writing_.get();
     }
     if (!to_.writes_regions()) {
-        lanes_.await_writing_turn(work);
+        workers_.await_writing_turn(work);
     }
     writing_ = std::async(std::launch::async, [this, frame = work.frame, slab, voxels = next(slab.extent)] {
-        lanes_.deliver(slab.extent.count(), [&] { to_.write(frame, slab.origin, voxels); });
+        workers_.deliver(slab.extent.count(), [&] { to_.write(frame, slab.origin, voxels); });
     });
     turn_ = 1 - turn_;
 }
 
 void slab_writer::finish() {
     writing_.get();
-    lanes_.end_writing_turn();
+    workers_.end_writing_turn();
 }
 
 } // namespace texspan::volume::detail

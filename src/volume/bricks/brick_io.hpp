@@ -1,8 +1,9 @@
 #pragma once
 
-// How one lane gets its windows and gives up its slabs, through a source and a sink or straight from and to memory.
+// How one worker gets its windows and gives up its slabs, through a source and a sink or straight from and to memory.
 
-#include "volume/bricks/lanes.hpp"
+#include "volume/bricks/windows.hpp"
+#include "volume/bricks/workers.hpp"
 #include "volume/window_sampler.hpp"
 
 #include <future>
@@ -21,14 +22,14 @@ struct brick_input {
 
 class window_reader {
 public:
-    window_reader(const brick_input& from, lane_group& lanes, std::int64_t largest_window);
+    window_reader(const brick_input& from, worker_group& workers, std::int64_t largest_window);
 
     /// The parts, with all their channels. They are valid until the next call.
     std::vector<window_piece> read(const task& work, std::span<const window_part> parts);
 
 private:
     const brick_input& from_;
-    lane_group& lanes_;
+    worker_group& workers_;
     scratch window_{device::cpu(), memory_kind::host};
 };
 
@@ -39,10 +40,10 @@ std::int64_t largest_window(const schedule& plan);
 /// The limits that the files, the devices and the other processes set, without `window_voxels`.
 brick_limits limits_of(const brick_input& from, const sink* to, bool uses_texture, const work_options& options);
 
-/// Writes one slab while the lane fills the next.
+/// Writes one slab while the worker fills the next.
 class slab_writer {
 public:
-    slab_writer(sink& to, format stored, lane_group& lanes) : to_(to), stored_(stored), lanes_(lanes) {}
+    slab_writer(sink& to, format stored, worker_group& workers) : to_(to), stored_(stored), workers_(workers) {}
 
     /// Host memory for the next slab.
     any_view next(extent3 extent) { return slabs_[turn_].shaped(stored_, extent); }
@@ -54,7 +55,7 @@ public:
 private:
     sink& to_;
     format stored_;
-    lane_group& lanes_;
+    worker_group& workers_;
     scratch slabs_[2]{scratch{device::cpu(), memory_kind::host}, scratch{device::cpu(), memory_kind::host}};
     int turn_ = 0;
     /// Last, so that it is waited for before the slabs are freed.

@@ -6,6 +6,9 @@
 
 namespace texspan::volume::detail {
 
+// NOLINTNEXTLINE(google-build-using-namespace): volume's internals continue the core's
+using namespace texspan::detail;
+
 /// Which of the input's voxels the value at a position depends on.
 struct footprint {
     extent3 input{};

@@ -1,20 +1,20 @@
 #pragma once
 
-// Cuts an output into bricks, and finds the input that each needs. Pure functions: no file, device or allocation of
-// voxels is involved.
+// Cuts work into bricks whose windows fit in memory. Pure functions: no file, device or allocation of voxels is
+// involved.
 
-#include "core/copy/tiling.hpp"
 #include "volume/bricks/footprint.hpp"
-#include "volume/mapping.hpp"
 
-#include <span>
+#include <functional>
 #include <vector>
 
 namespace texspan::volume::detail {
 
 struct brick_limits {
     std::int64_t window_voxels = 0;
-    std::int64_t window_axis = longest_axis;
+    std::int64_t window_axis = INT64_MAX;
+    /// A larger window is cut into slabs where that adds little input, so that reading, computing and writing overlap.
+    std::int64_t ample_window = std::int64_t{32} << 20;
     /// The source cannot be read by region, so every window is all of it.
     bool whole_input = false;
     /// The sink takes only whole slices.
@@ -23,37 +23,39 @@ struct brick_limits {
     std::int64_t least_count = 1;
     /// Starting a row costs as much as moving this many voxels: little in memory, and a system call in a file.
     double row_cost = 64;
+
+    bool holds(const extent3& window) const;
+    /// For a window that they do not hold.
+    [[noreturn]] void refuse(const extent3& window) const;
+};
+
+/// What is to be cut.
+struct brick_job {
+    extent3 input;
+    extent3 output;
+    std::function<box3(const box3& output)> window_of;
+    /// The bricks come in an order in which rays along this meet them.
+    index3 direction{};
+    /// Whether neighbors in the output may lie far apart in the input, as they do at a displacement field's edge.
+    bool may_tear = false;
 };
 
 struct planned_brick {
     box3 output;
-    /// On a wrapped axis it may run past the input's end, and continue from its start.
     box3 window;
+    /// Its voxels lie too far apart for one window, so they are sampled as a list of points.
+    bool torn = false;
 };
 
-/// A box of the input, and where it lies in a window.
-struct window_part {
-    box3 source;
-    index3 in_window;
-};
+/// The box and so many voxels around it, as far as the volume reaches.
+box3 with_halo(const box3& box, std::int64_t halo, extent3 whole);
 
-box3 window_of(const footprint& reads, const bounds& positions);
-
+/// The voxels of the smallest useful window.
+std::int64_t least_window(const footprint& reads, const brick_limits& limits);
 /// The least `window_voxels` that plan_bricks accepts with the other limits as they are.
-std::int64_t least_window(const footprint& reads, const chain& map, extent3 output, const brick_limits& limits);
+std::int64_t least_window(const footprint& reads, const brick_job& job, const brick_limits& limits);
 
 /// The bricks cover the output once; whole slices come in order. Throws if one that cannot be cut is still too large.
-std::vector<planned_brick> plan_bricks(const footprint& reads, const chain& map, extent3 output,
-                                       const brick_limits& limits);
-
-/// Reorders `order`, which numbers the points, so that each brick's are a run of it: its output is that run, along x.
-std::vector<planned_brick> plan_points(const footprint& reads, std::span<const point> points,
-                                       std::span<std::int64_t> order, const brick_limits& limits);
-
-/// The whole window, cut where it runs past the input's end.
-std::vector<window_part> all_parts(const box3& window, extent3 input);
-
-/// Only what the brick reads, in bands of slices: a turned brick fills about a quarter of its window.
-std::vector<window_part> needed_parts(const footprint& reads, const chain& map, const planned_brick& whole);
+std::vector<planned_brick> plan_bricks(const brick_job& job, const brick_limits& limits);
 
 } // namespace texspan::volume::detail

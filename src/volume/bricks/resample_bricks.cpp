@@ -1,7 +1,11 @@
 #include "core/text.hpp"
 #include "volume/bricks/brick_io.hpp"
+#include "volume/bricks/point_bins.hpp"
 
 #include <texspan/copy.hpp>
+
+#include <atomic>
+#include <bit>
 
 namespace texspan::volume {
 namespace {
@@ -12,6 +16,9 @@ using namespace detail;
 constexpr std::int64_t ample_file_slab = std::int64_t{2} << 20;
 constexpr std::int64_t ample_memory_slab = std::int64_t{32} << 20;
 constexpr std::int64_t least_slab = 4096;
+/// A file may have to decode a whole slice for each box that crosses it, so its windows are read in bands of slices.
+constexpr extent3 file_bands{1, 1, 12};
+constexpr extent3 memory_bands{1, 8, 8};
 
 /// A sink, or if that is null, `memory`.
 struct brick_output {
@@ -28,6 +35,7 @@ struct resampling {
     value_path values;
     chain exact_map;
     any_mapping mapping;
+    brick_limits limits;
 
     /// Whether values come to the host in the working type, so that those which are clipped can be counted.
     bool converts_on_host() const {
@@ -35,13 +43,13 @@ struct resampling {
         return is_integer(written) && (written != values.working || !is_identity(values.leaving));
     }
 
-    memory_needs needs(const brick_limits& limits) const {
+    memory_needs needs(const brick_job& cutting) const {
         const extent3 size = to.about.grid.extent;
         const std::int64_t channels = from.about.stored.channels;
         const memory_rate channel = sampler_memory(how, values.working);
         memory_needs result{.host = from.host_memory(),
                             .device = {channel.window * channels, channel.slab * channels},
-                            .least_window = least_window(reads, exact_map, size, limits),
+                            .least_window = least_window(reads, cutting, limits),
                             .least_slab = limits.whole_slices ? size.width * size.height : least_slab,
                             .ample_slab =
                                 std::min(size.count(), to.file != nullptr ? ample_file_slab : ample_memory_slab),
@@ -55,41 +63,39 @@ struct resampling {
     }
 };
 
-class resampling_lane {
+class resampling_worker {
 public:
-    resampling_lane(const resampling& job, const schedule& plan, lane_group& lanes, device on)
-        : job_(job), slab_voxels_(plan.slab_voxels), lanes_(lanes), stream_(on), mapping_(job.mapping, stream_),
-          reader_(job.from, lanes, largest_window(plan)) {
+    resampling_worker(const resampling& job, const schedule& plan, worker_group& workers, device on)
+        : job_(job), allowed_(plan.allowed), workers_(workers), stream_(on), mapping_(job.mapping, stream_),
+          reader_(job.from, workers, largest_window(plan)), point_memory_(on) {
         for (int channel = 0; channel < job.from.about.stored.channels; ++channel) {
-            samplers_.emplace_back(on, job.reads.input, job.how, job.values, plan.slab_voxels);
+            samplers_.emplace_back(on, job.reads.input, job.how, job.values, plan.allowed.slab);
             if (plan.bricks.size() > 1) {
                 samplers_.back().reserve(largest_window(plan));
             }
         }
         if (job.to.file != nullptr) {
-            writer_.emplace(*job.to.file, job.to.about.stored, lanes);
+            writer_.emplace(*job.to.file, job.to.about.stored, workers);
         }
     }
 
     /// Returns the number of values that were clipped.
     std::int64_t run(const task& work) {
-        const bool whole = !job_.from.reads_regions() || work.brick.output.extent == job_.to.about.grid.extent;
-        const std::vector<window_piece> pieces =
-            reader_.read(work, whole ? all_parts(work.brick.window, job_.reads.input)
-                                     : needed_parts(job_.reads, job_.exact_map, work.brick));
-        for (int channel = 0; channel < std::ssize(samplers_); ++channel) {
-            samplers_[channel].load(work.brick.window, channel_of(pieces, channel), stream_);
+        const planned_brick& brick = work.brick;
+        if (!brick.torn) {
+            const bool whole = !job_.from.reads_regions() || brick.output.extent == job_.to.about.grid.extent;
+            load(work, whole ? all_parts(brick.window, job_.reads.input)
+                             : needed_parts(job_.reads, job_.exact_map, brick.output, brick.window,
+                                            job_.from.file != nullptr ? file_bands : memory_bands));
         }
         std::int64_t clipped = 0;
-        for (const box3& slab : slabs_of(work.brick.output, slab_voxels_)) {
+        for (const box3& slab : slabs_of(brick.output, allowed_.slab)) {
             const any_view to = writer_ ? writer_->next(slab.extent) : job_.to.memory.box(slab);
-            for (int channel = 0; channel < std::ssize(samplers_); ++channel) {
-                clipped += compute(samplers_[channel], slab.origin, to.channel(channel));
-            }
+            clipped += brick.torn ? sample_points(work, slab, to) : resample_slab(slab, to);
             if (writer_) {
                 writer_->write(work, slab);
             } else {
-                lanes_.deliver(slab.extent.count(), {});
+                workers_.deliver(slab.extent.count(), {});
             }
         }
         if (writer_) {
@@ -99,25 +105,62 @@ public:
     }
 
 private:
-    std::int64_t compute(window_sampler& sampler, index3 origin, const any_view& to) {
-        const conversion& leaving = job_.values.leaving;
-        const bool counts = job_.converts_on_host();
-        const any_view first = counts ? unrounded_.shaped({job_.values.working}, to.extent()) : to;
-        sampler.resample(mapping_.get(), origin, first, counts ? conversion{} : leaving, stream_);
-        stream_.synchronize();
-        if (!counts) {
-            return 0;
+    void load(const task& work, std::span<const window_part> parts) {
+        const std::vector<window_piece> pieces = reader_.read(work, parts);
+        for (int channel = 0; channel < std::ssize(samplers_); ++channel) {
+            samplers_[channel].load(work.brick.window, channel_of(pieces, channel), stream_);
         }
-        copy(converted(first, leaving), to);
-        return count_clipped(first, leaving, to.format().type);
+    }
+
+    std::int64_t resample_slab(const box3& slab, const any_view& to) {
+        std::int64_t clipped = 0;
+        for (int channel = 0; channel < std::ssize(samplers_); ++channel) {
+            const bool counts = job_.converts_on_host();
+            const any_view first = counts ? unrounded_.shaped({job_.values.working}, slab.extent) : to.channel(channel);
+            samplers_[channel].resample(mapping_.get(), slab.origin, first, counts ? conversion{} : job_.values.leaving,
+                                        stream_);
+            stream_.synchronize();
+            clipped += counts ? convert_counting(first, to.channel(channel)) : 0;
+        }
+        return clipped;
+    }
+
+    std::int64_t sample_points(const task& work, const box3& slab, const any_view& to) {
+        std::vector<vector3> places;
+        for (const box3& voxel : tiles_of(slab, {1, 1, 1})) {
+            places.push_back(std::bit_cast<vector3>(place_of(job_.exact_map, voxel.origin)));
+        }
+        brick_limits limits = job_.limits;
+        limits.window_voxels = allowed_.window;
+        const point_bins bins{job_.reads, places, limits};
+        const format working{job_.values.working};
+        const any_view rows = unrounded_.shaped(working, {slab.extent.count(), 1, std::ssize(samplers_)});
+        for (const planned_brick& bin : bins.bricks()) {
+            load({work.turn, work.frame, bin}, all_parts(bin.window, job_.reads.input));
+            for (int channel = 0; channel < std::ssize(samplers_); ++channel) {
+                bins.sample(samplers_[channel], bin.output, rows.layer(channel), {}, point_memory_, stream_);
+            }
+        }
+        std::int64_t clipped = 0;
+        for (int channel = 0; channel < std::ssize(samplers_); ++channel) {
+            clipped += convert_counting({rows.layer(channel).data(), working, slab.extent, memory_space::host},
+                                        to.channel(channel));
+        }
+        return clipped;
+    }
+
+    std::int64_t convert_counting(const any_view& unrounded, const any_view& to) const {
+        copy(converted(unrounded, job_.values.leaving), to);
+        return count_clipped(unrounded, job_.values.leaving, to.format().type);
     }
 
     const resampling& job_;
-    std::int64_t slab_voxels_;
-    lane_group& lanes_;
+    allowance allowed_;
+    worker_group& workers_;
     stream stream_;
     placed_mapping mapping_;
     window_reader reader_;
+    point_bins::buffers point_memory_;
     std::vector<window_sampler> samplers_;
     scratch unrounded_{device::cpu(), memory_kind::host};
     std::optional<slab_writer> writer_;
@@ -131,27 +174,26 @@ work_report resample_in_bricks(const brick_input& from, const brick_output& to, 
                  "use a resampler.");
         }
     }
+    check_fill(how, to.about);
     const resampling job{from,
                          to,
                          how,
                          footprint_of(from.about.grid.extent, how),
                          value_path_of(from.about, to.about, how),
                          chain_of(output_to_input),
-                         mapping_of(output_to_input, to.about.grid.extent)};
-    brick_limits limits = limits_of(from, to.file, uses_texture(how), options);
-    memory_needs needs = job.needs(limits);
+                         mapping_of(output_to_input, to.about.grid.extent),
+                         limits_of(from, to.file, uses_texture(how), options)};
+    const brick_job cutting = job_of(job.reads, job.exact_map, to.about.grid.extent);
+    memory_needs needs = job.needs(cutting);
     needs.device.fixed = options.processes > 1 || devices_of(options).back().is_cuda() ? needs.shared : 0;
-    const schedule plan = make_schedule(options, needs, from.about.frames, [&](std::int64_t window_voxels) {
-        limits.window_voxels = window_voxels;
-        return plan_bricks(job.reads, job.exact_map, to.about.grid.extent, limits);
-    });
+    const schedule plan = make_schedule(cutting, from.about.frames, job.limits, needs, options);
 
     std::atomic<std::int64_t> clipped{0};
-    lane_group lanes{plan, from.about.frames, options};
-    lanes.run([&](device on) {
-        std::optional<resampling_lane> lane;
-        while (const std::optional<task> work = lanes.next_task()) {
-            clipped += (lane ? *lane : lane.emplace(job, plan, lanes, on)).run(*work);
+    worker_group workers{plan, from.about.frames, options};
+    workers.run([&](device on) {
+        std::optional<resampling_worker> worker;
+        while (const std::optional<task> work = workers.next_task()) {
+            clipped += (worker ? *worker : worker.emplace(job, plan, workers, on)).run(*work);
         }
     });
     if (from.file != nullptr) {

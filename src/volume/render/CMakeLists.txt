@@ -1,4 +1,5 @@
-target_sources(texspan_volume PRIVATE camera.cpp plan.cpp render_bricks.cpp renderer.cpp survey.cpp textured_brick.cpp)
+target_sources(texspan_volume PRIVATE camera.cpp drawing.cpp plan.cpp render_bricks.cpp renderer.cpp survey.cpp
+    textured_brick.cpp)
 if(TEXSPAN_CUDA)
     # texspan_kernel_sources() marks a file only for the targets of the folder that calls it.
     set_source_files_properties(textured_brick.cpp TARGET_DIRECTORY texspan_volume PROPERTIES LANGUAGE CUDA)

@@ -1,6 +1,7 @@
 #include <texspan/copy.hpp>
 
 #include "core/text.hpp"
+#include "volume/render/drawing.hpp"
 #include "volume/render/renderer_state.hpp"
 
 namespace texspan::volume {
@@ -33,6 +34,12 @@ renderer::renderer(texspan::device on, const any_view& voxels, const description
     state_->brick.load(voxels, held);
 }
 
+bool renderer::fits(texspan::device on, const description& about) {
+    const extent3 size = about.grid.extent;
+    return detail::fits_one_texture(on, size) &&
+           detail::allowance_of({on}, detail::needs_of_whole(size, about.stored, detail::shows_rgb(about.stored)), {});
+}
+
 renderer::renderer(renderer&&) noexcept = default;
 renderer& renderer::operator=(renderer&&) noexcept = default;
 renderer::~renderer() = default;
@@ -59,7 +66,7 @@ void renderer::draw_async(const scene& wanted, const view<pixel>& picture, const
     detail::render_plan plan = detail::plan_picture(completed(wanted), state_->about, picture.extent());
     plan.skips = state_->skips_empty_space;
     const box3 whole{{}, state_->about.grid.extent};
-    if (picture.space() == (state_->on.is_cuda() ? memory_space::device : memory_space::host)) {
+    if (detail::draws_in_place("renderer", state_->on, picture)) {
         state_->brick.cast(plan, {}, whole, {}, picture, in);
         return;
     }

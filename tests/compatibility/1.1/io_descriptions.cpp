@@ -17,7 +17,8 @@ int main() {
     CHECK(!plain.unknown_orientation && !plain.unknown_unit && !plain.unknown_spacing[2] && !plain.image_stack);
     CHECK(!plain.color && plain.channel_names.empty() && !plain.vectors_to_ras && !plain.header);
 
-    ts::io::write_npy("points.npy", std::vector<float>{1, 2, 3, 4}, {2, 2});
+    const std::vector<float> coordinates{1, 2, 3, 4};
+    ts::io::write_npy("points.npy", ts::view{coordinates, {4}}, {2, 2});
     const ts::io::point_list list = ts::io::read_points("points.npy");
     CHECK(list.columns == 2 && list.points[1] == ts::volume::vector3{3, 4, 0});
 }

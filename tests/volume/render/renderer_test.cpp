@@ -169,6 +169,30 @@ TEST_P(on_each_device, new_voxels_show_in_the_first_ones_window) {
     EXPECT_EQ((std::vector<int>{row[0].x, row[1].x, row[2].x}), (std::vector{255, 51, 0}));
 }
 
+TEST_P(on_each_device, a_picture_that_copy_would_refuse_is_refused_and_left_as_it_was) {
+    scattered volume;
+    renderer painter{dev, volume.voxels(), volume.describe()};
+    std::vector<pixel> pixels(static_cast<std::size_t>(frame.count()), pixel{1, 2, 3, 4});
+    const std::pair<ts::view<pixel>, const char*> cases[]{
+        {{pixels.data(), frame, ts::memory_space::device}, "described as device memory, but it is host memory"},
+        {{pixels.data(), frame, {ts::bytes{4}, ts::bytes{8}, ts::bytes{8}}}, "overlap each other"},
+        {{nullptr, frame, ts::memory_space::host}, "null pointer"},
+    };
+    for (const auto& each : cases) {
+        const auto refuses = ThrowsMessage<ts::usage_error>(HasSubstr(each.second));
+        EXPECT_THAT([&] { painter.draw({}, each.first); }, refuses);
+        EXPECT_THAT([&] { render(volume, 0, {}, {}, each.first, {.devices = {dev}}); }, refuses);
+    }
+    EXPECT_EQ(std::ranges::count(pixels, pixel{1, 2, 3, 4}), frame.count());
+}
+
+TEST(render, a_volume_fits_a_renderer_unless_an_axis_is_too_long_or_the_memory_too_small) {
+    const ts::device cpu = ts::device::cpu();
+    EXPECT_TRUE(renderer::fits(cpu, {.grid = {sides}}));
+    EXPECT_FALSE(renderer::fits(cpu, {.grid = {{16385, 3, 2}}}));
+    EXPECT_FALSE(renderer::fits(cpu, {.grid = {{16384, 16384, 16384}}}));
+}
+
 TEST(render, what_cannot_be_drawn_is_refused_by_name) {
     scattered volume;
     renderer painter{ts::device::cpu(), volume.voxels(), volume.describe()};
