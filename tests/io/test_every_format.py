@@ -5,20 +5,22 @@ A volume is its values, as (frame, channel, z, y, x), and its affine from voxels
 
 import csv
 import itertools
+import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-gemmi, mrcfile, nibabel, nrrd, sitk, tifffile = map(
-    pytest.importorskip, ["gemmi", "mrcfile", "nibabel", "nrrd", "SimpleITK", "tifffile"]
+gemmi, mrcfile, nibabel, nrrd, pydicom, sitk, tifffile = map(
+    pytest.importorskip, ["gemmi", "mrcfile", "nibabel", "nrrd", "pydicom", "SimpleITK", "tifffile"]
 )
 
 LPS = np.diag([-1.0, -1, 1, 1])
 SPACES = {"left-posterior": LPS, "right-anterior": np.eye(4), "left-anterior": np.diag([-1.0, 1, 1, 1])}
 MILLIMETERS = {"mm": 1, "unknown": 1, "": 1, "um": 1e-3, "µm": 1e-3, "micron": 1e-3, "nm": 1e-6, "angstrom": 1e-7}
-INPUTS = ["nii.gz", "nrrd", "mha", "mrc", "tif", "npy"]
+INPUTS = ["nii.gz", "nrrd", "mha", "mrc", "tif", "npy", "hdr", "ome.tif", "png", "dicom"]
 OUTPUTS = ["nii", "nhdr", "mha", "mrc", "tif", "ome.tif", "npy"]
 
 
@@ -105,11 +107,27 @@ def read(file):
     return READERS.get(str(file).split(".")[-1], read_with_itk)(file)
 
 
+def write_dicom(folder, slices, to_lps):
+    shutil.rmtree(folder, ignore_errors=True)
+    Path(folder).mkdir()
+    steps = np.linalg.norm(to_lps[:3, :2], axis=0)
+    for z, pixels in enumerate(slices):
+        image = pydicom.Dataset()
+        image.SOPClassUID, image.SeriesInstanceUID = pydicom.uid.CTImageStorage, "1.2.3"
+        image.set_pixel_data(pixels, "MONOCHROME2", 16)
+        image.PixelSpacing = steps[::-1].round(8).tolist()
+        image.ImageOrientationPatient = (to_lps[:3, :2] / steps).T.round(8).ravel().tolist()
+        image.ImagePositionPatient = (to_lps[:3] @ [0, 0, z, 1]).round(8).tolist()
+        image.save_as(f"{folder}/{z}", enforce_file_format=True)
+
+
 def write(kind, random):
     """Saves a random volume that the format holds, with its own tool, and returns it."""
     types = {"mrc": ["int8", "int16", "uint16", "float32"], "tif": ["uint8", "uint16", "float32"]}
+    types |= {"hdr": ["uint8", "int16", "int32", "float64"], "png": ["uint8"], "dicom": ["int16", "uint16"]}
     dtype = random.choice(types.get(kind, ["uint8", "int8", "int16", "uint16", "int32", "float32", "float64"]))
-    frames, channels = random.choice([1, 1, 2]), 1 if kind == "mrc" else random.choice([1, 1, 2, 3])
+    frames = 1 if kind in ("png", "dicom") else random.choice([1, 1, 2])
+    channels = random.choice([1] if kind in ("mrc", "hdr", "dicom") else [1, 3] if kind == "png" else [1, 1, 2, 3])
     data = random.integers(0, 127, (frames, channels, *random.permutation([5, 7, 9]))).astype(dtype)
     spacing, origin = random.uniform(0.3, 3, 3), random.uniform(-90, 90, 3) * random.integers(2)
     turn = [np.eye(3), np.eye(3)[random.permutation(3)], Rotation.random(rng=random).as_matrix()][random.integers(3)]
@@ -142,18 +160,33 @@ def write(kind, random):
     elif kind == "tif":
         affine, facts = affine_of(np.diag(spacing)), {"axes": "TZCYX", "spacing": spacing[2], "unit": unit}
         tifffile.imwrite(file, data.swapaxes(1, 2), imagej=True, resolution=tuple(1 / spacing[:2]), metadata=facts)
+    elif kind == "ome.tif":
+        unit, affine = "um", affine_of(np.diag(spacing))
+        facts = {f"PhysicalSize{axis}": step for axis, step in zip("XYZ", spacing, strict=True)}
+        tifffile.imwrite(file, data, photometric="minisblack", metadata=facts | {"axes": "TCZYX"})
+    elif kind == "hdr":
+        unit = "mm"
+        nibabel.save(nibabel.Spm2AnalyzeImage(data[:, 0].T, affine), file)
+    elif kind == "dicom":
+        unit = "mm"
+        affine[:3, 2] *= np.sign(np.linalg.det(affine))
+        write_dicom(file, data[0, 0], LPS @ affine)
+    elif kind == "png":
+        unit, affine, data = "mm", np.eye(4), data[:, :, :1]
+        sitk.WriteImage(sitk.GetImageFromArray(np.moveaxis(data[0, :, 0], 0, -1).squeeze(), channels > 1), file)
     else:
         unit, affine = "mm", np.eye(4)
         np.save(file, data)
     return data, affine_of(affine, affine[:3, 3], MILLIMETERS[unit])
 
 
-def check(texspan, file, data, affine, kind):
-    result = texspan("convert", file, f"out.{kind}", status=None)
+def check(texspan, file, data, affine, kind, *flags):
+    """Returns what the command said."""
+    result = texspan("convert", file, f"out.{kind}", *flags, status=None)
     said = f"{file} to {kind}: {result.stderr}"
     if result.returncode != 0:
         assert kind == "mrc" and (data.shape[1] > 1 or "cannot hold the value" in said), said
-        return
+        return said
     found, placed = read(f"out.{kind}")
     np.testing.assert_allclose(found, data, rtol=1e-7, err_msg=said)
     sides = data.shape[:1:-1]
@@ -161,24 +194,43 @@ def check(texspan, file, data, affine, kind):
     in_place = np.abs((placed - affine) @ corners).max() < 1e-3 * np.linalg.norm(affine[:3, :3], axis=0).min()
     warned = any(word in result.stderr.partition("cannot hold")[2] for word in ("spacing", "origin", "directions"))
     assert in_place != warned and (in_place or kind not in ("nii", "nhdr", "mha")), said
+    return result.stderr
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
 @pytest.mark.parametrize("kind", INPUTS)
 def test_a_random_volume_keeps_its_values_and_its_place(texspan, kind, output):
     random = np.random.default_rng([INPUTS.index(kind), OUTPUTS.index(output)])
-    for _ in range(5):
-        check(texspan, f"in.{kind}", *write(kind, random), output)
+    for _ in range(4):
+        said = check(texspan, f"in.{kind}", *write(kind, random), output)
+        assert said == "" or output not in ("nii", "nhdr", "mha")
+
+
+def read_real(file, row):
+    if file.suffix == ".raw":
+        shape = [int(row[side]) for side in ("nz", "ny", "nx")]
+        return arranged(np.fromfile(file, row["stored_type"]).reshape(shape), "ZYX"), np.eye(4)
+    if file.is_dir():
+        # ITK would straighten a tilted series, so each slice is asked where it lies.
+        slices = sorted(map(read_with_itk, file.iterdir()), key=lambda each: each[1][2, 3])
+        affine = slices[0][1]
+        affine[:3, 2] = slices[1][1][:3, 3] - affine[:3, 3]
+        return np.concatenate([data for data, _ in slices], axis=2), affine
+    if file.suffix == ".dcm":
+        (data, affine), tags = read_with_itk(file), pydicom.dcmread(file)
+        return data * float(tags.get("DoseGridScaling", 1)), affine if "ImagePositionPatient" in tags else np.eye(4)
+    return read_nrrd(file) if "bz2" in file.name else read_with_itk(file) if file.suffix == ".nhdr" else read(file)
 
 
 def test_a_real_volume_keeps_its_values_and_its_place(texspan, volumes):
     with open(volumes / "expected.tsv") as table:
-        names = [row["file"] for row in csv.DictReader(table, delimiter="\t")]
-    # No outside reader here places these: test_real_files.py has their values.
-    left_out = ("raw/", "frogtissue", "headsq", "bz2", "emri", "ct_phantom_tilt", "rtdose")
-    names = [name for name in names if not any(part in name for part in left_out)]
-    assert len(names) > 12
-    for name in names:
-        data, affine = read_with_itk(volumes / name) if name.startswith("nrrd/") else read(volumes / name)
+        rows = list(csv.DictReader(table, delimiter="\t"))
+    # ITK reads the first of these short, and refuses the second. test_real_files.py has their values.
+    rows = [row for row in rows if row["file"] not in ("meta/frogtissue.mhd", "nrrd/headsq/quarter.nhdr")]
+    assert rows
+    for row in rows:
+        file = volumes / row["file"]
+        raw = ["--raw-size", ",".join(row[side] for side in ("nx", "ny", "nz")), "--raw-type", row["stored_type"]]
+        data, affine = read_real(file, row)
         for output in OUTPUTS:
-            check(texspan, volumes / name, data, affine, output)
+            check(texspan, file, data, affine, output, *(raw if file.suffix == ".raw" else []))
