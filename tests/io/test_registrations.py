@@ -85,6 +85,14 @@ def save_for_itk(kind, data):
         nibabel.save(image, kind)
     elif kind == "unoriented.nii":
         save_nifti(kind, data)
+    elif kind.startswith("two_forms"):
+        image = nibabel.Nifti1Image(data.T, None)
+        image.header.set_qform(nibabel.affines.from_matvec(np.diag(SPACING), (1, -2, 3)), 1)
+        lean = 0.4 if "sheared" in kind else 0
+        image.header.set_sform(
+            [[0, 1.25, lean, 5], [-0.5, 0, 0, 6], [0, 0, 2, 7], [0, 0, 0, 1]], 2 if "aligned" in kind else 1
+        )
+        nibabel.save(image, kind)
     elif kind == "microns.nii":
         spacing = np.multiply(SPACING, 1000)
         save_nifti(kind, data, nibabel.affines.from_matvec(np.diag(spacing), (900, -700, 300)), spacing, "micron")
@@ -105,6 +113,9 @@ def save_for_itk(kind, data):
         "imagej.tif",
         "analyze.hdr",
         "unoriented.nii",
+        "two_forms_scanner.nii",
+        "two_forms_aligned.nii",
+        "two_forms_sheared.nii",
         "microns.nii",
         "microns.nrrd",
         "angstroms.mrc",
@@ -122,7 +133,7 @@ def test_an_itk_registration_acts_in_the_space_that_itk_gives_the_file(data, res
     expected = sitk.GetArrayFromImage(sitk.Resample(image, move))
     assert np.count_nonzero(expected) > 500
     np.testing.assert_allclose(resampled(kind, flag, file), expected, atol=0.02)
-    assert ("ITK's space" in resampled.said) == (kind == "imagej.tif")
+    assert ("ITK's space" in resampled.said) == (kind in ("imagej.tif", "two_forms_sheared.nii"))
 
 
 @pytest.fixture

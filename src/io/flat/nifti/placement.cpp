@@ -108,15 +108,24 @@ void place(const any_header& header, const path& file, const read_options& optio
         about.placement = placement::world;
         about.space_code = use_sform ? header.sform_code : header.qform_code;
         const bool rescaled = !places_alike({{}, scaling(about.grid.spacing())}, fsl, 1e-5);
-        if (has_sform && options.xform == xform::automatic && (has_qform || rescaled)) {
+        const bool automatic = has_sform && options.xform == xform::automatic;
+        if (automatic && (has_qform || rescaled)) {
             rest.fields.push_back({"NIfTI", "", needs::grid, "qform", bytes_of<nifti_2_header>(header)});
-            if (has_qform && !forms_agree(header, about.grid.extent)) {
-                warn(options.warn, file, "the sform and the qform disagree, and the sform is used; --xform chooses");
-            }
         }
         // ITK and FSL both take the size of a voxel from pixdim, and FSL knows no units.
-        if (rescaled && is_perpendicular(map, most_lean)) {
+        const bool square = is_perpendicular(map, most_lean);
+        if (rescaled && square) {
             rest.itk_grid = scaling(about.unit) * flip_lps() * with_steps(map, pixdim);
+        }
+        if (automatic && has_qform && !forms_agree(header, about.grid.extent)) {
+            // ITK prefers the sform only if that is the scanner's, and has no shear.
+            const bool itk_takes_qform = header.sform_code != NIFTI_XFORM_SCANNER_ANAT || !square;
+            if (itk_takes_qform && is_invertible(qform_of(header))) {
+                rest.itk_grid = scaling(about.unit) * flip_lps() * qform_of(header);
+            }
+            warn(options.warn, file,
+                 fmt::format("the sform and the qform disagree, and the sform is used{}; --xform chooses",
+                             itk_takes_qform ? ", except by ITK's transforms" : ""));
         }
         if (rescaled || about.unit != 1) {
             rest.fsl_grid = fsl_grid_of(about.grid, pixdim);
