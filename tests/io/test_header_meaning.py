@@ -113,6 +113,31 @@ def test_a_diffusion_nrrd_keeps_its_gradients_until_the_content_turns(noise, tex
     assert not pairs.keys() & nrrd.read_header("c.nrrd").keys()
 
 
+@pytest.mark.parametrize("kind", ["nrrd", "mha", "mhd"])
+def test_key_value_pairs_are_kept_or_named_and_itks_copy_of_a_header_is_neither(noise, oblique, texspan, kind):
+    nibabel.save(nibabel.Nifti1Image(noise().T, oblique), "a.nii")
+    image = sitk.ReadImage("a.nii")
+    sitk.WriteImage(image, f"clean.{kind}")
+    assert texspan("convert", f"clean.{kind}", "b.nii").stderr == ""
+    image["0018|0081"], image["DWMRI_b-value"] = "30 = TE # ms", "1000"
+    sitk.WriteImage(image, f"a.{kind}")
+    assert texspan("convert", f"a.{kind}", f"b.{kind}").stderr == ""
+    ours = sitk.ReadImage(f"b.{kind}")
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(ours), noise())
+    assert all(ours[key] == image[key] for key in ("0018|0081", "DWMRI_b-value", "srow_x"))
+    assert "b-value and key-value pairs" in texspan("convert", f"a.{kind}", "b.nii").stderr
+    assert "b-value" in texspan("resample", f"a.{kind}", f"c.{kind}", "--rotate", "30").stderr
+    assert {"0018|0081", "DWMRI_b-value", "srow_x"} & set(sitk.ReadImage(f"c.{kind}").GetMetaDataKeys()) == {
+        "0018|0081"
+    }
+
+
+def test_nrrd_keeps_the_unit_of_its_values(noise, texspan):
+    nrrd.write("a.nrrd", noise(), {"sample units": "Gy", "content": "dose"})
+    assert texspan("convert", "a.nrrd", "b.nrrd").stderr == ""
+    assert {"sample units": "Gy", "content": "dose"}.items() <= nrrd.read_header("b.nrrd").items()
+
+
 @pytest.mark.parametrize("space_group", [1, 19, 4005])
 def test_a_crystals_map_keeps_its_start_cell_and_space_group(noise, texspan, info, space_group):
     with mrcfile.new("a.map", noise("float32")) as file:

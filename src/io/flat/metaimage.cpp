@@ -1,3 +1,4 @@
+#include "io/flat/pairs.hpp"
 #include "io/formats.hpp"
 
 #include <algorithm>
@@ -21,11 +22,23 @@ constexpr std::array<std::pair<std::string_view, scalar>, 12> types{{{"MET_UCHAR
                                                                      {"MET_FLOAT", scalar::float32},
                                                                      {"MET_DOUBLE", scalar::float64}}};
 constexpr std::size_t most_fields = 10'000;
+/// The fields that say how this one file is stored and placed, which an output states anew.
+constexpr std::string_view own_fields =
+    "objecttype objectsubtype transformtype ndims dimsize id parentid color binarydata binarydatabyteordermsb "
+    "elementbyteordermsb compresseddata compresseddatasize headersize transformmatrix rotation orientation offset "
+    "position origin centerofrotation anatomicalorientation distanceunits elementspacing elementsize elementorigin "
+    "elementdirection elementnumberofchannels elementtype elementnbits elementmin elementmax sequenceid "
+    "elementtointensityfunctionslope elementtointensityfunctionoffset";
 
 /// A field is asked for by its names, between spaces, of which the first that is present counts.
 class fields {
 public:
     void add(std::string_view key, std::string_view value) {
+        static const std::vector<std::string_view> own = split(own_fields);
+        // MetaIO would take the next line for the value of a field that has none.
+        if (!key.empty() && !value.empty() && std::ranges::count(own, lower(key)) == 0) {
+            others.add(lower(key), value, fmt::format("{} = {}", key, value));
+        }
         values_[lower(key)] = trimmed(value.substr(0, std::min(value.find('#'), value.find("//"))).substr(0, 4096));
         if (values_.size() > most_fields) {
             fail("not a MetaImage file: it has more than {} fields", most_fields);
@@ -62,6 +75,7 @@ public:
     /// ElementDataFile's value, and the text after its line.
     std::string_view data_file;
     std::string_view rest;
+    key_value_pairs others;
 
 private:
     std::map<std::string, std::string_view> values_;
@@ -128,6 +142,7 @@ void read_geometry(const fields& header, std::size_t rank, description& about) {
     about.placement = placement::world;
     file_header rest;
     count_in_own_unit(about, rest);
+    header.others.carry("MetaImage", rest);
     attach(std::move(rest), about);
     if (rank == 4 && !spacing.empty() && spacing[3] > 0 && std::isfinite(spacing[3])) {
         about.frame_seconds = spacing[3];
@@ -160,6 +175,7 @@ flat_input parse_metaimage(std::string_view start, const path& file, const read_
         fail("the ElementType \"{}\" is not supported", header.word("ElementType").substr(0, 40));
     }
     about.stored = {type->second, channel_count(header.integer("ElementNumberOfChannels", "1"))};
+    about.labels = !header.word("Segment0_ID").empty();
     about.slope = parse_number(header.word("ElementToIntensityFunctionSlope", "1"), "the slope");
     about.intercept = parse_number(header.word("ElementToIntensityFunctionOffset", "0"), "the intercept");
     read_geometry(header, static_cast<std::size_t>(rank), about);
@@ -204,9 +220,9 @@ affine plan_metaimage(flat_plan& plan) {
     }
     plan.header = fmt::format(
         "ObjectType = Image\nNDims = {}\nBinaryData = True\nBinaryDataByteOrderMSB = False\nCompressedData = False\n"
-        "TransformMatrix = {}\nOffset = {}\nElementSpacing = {}\nDimSize ={}\nElementNumberOfChannels = {}\n"
+        "TransformMatrix = {}\nOffset = {}\nElementSpacing = {}\n{}DimSize ={}\nElementNumberOfChannels = {}\n"
         "ElementType = {}\nElementDataFile = {}\n",
-        rank, join(axes), join(origin), join(spacing), sizes, about.stored.channels,
+        rank, join(axes), join(origin), join(spacing), kept_pairs(about), sizes, about.stored.channels,
         std::ranges::find(types, about.stored.type, [](const auto& pair) { return pair.second; })->first,
         plan.data_file.empty() ? "LOCAL" : plan.data_file.filename().string());
     return about.grid.to_world;

@@ -2,6 +2,7 @@
 
 // What reading and writing NRRD share.
 
+#include "io/flat/pairs.hpp"
 #include "io/formats.hpp"
 
 #include <teem/nrrd.h>

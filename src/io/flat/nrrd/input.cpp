@@ -17,22 +17,7 @@ struct header_text {
     std::string fields = "NRRD0005\n";
     std::optional<std::string_view> data_file{};
     std::string_view rest{};
-    /// The lines of key-value pairs, by their kind.
-    std::string diffusion{};
-    std::string segments{};
-    std::string segment_extents{};
-    std::string pairs{};
-    std::string remarks{};
-
-    std::string& lines_for(std::string_view key, std::string_view value) {
-        if (key.starts_with("dwmri_") || (key == "modality" && lower(value).ends_with("dwmri"))) {
-            return diffusion;
-        }
-        if (key.starts_with("segment")) {
-            return key.find("extent") != std::string_view::npos ? segment_extents : segments;
-        }
-        return key.starts_with("itk_") ? remarks : pairs;
-    }
+    key_value_pairs pairs{};
 };
 
 header_text separate_fields(std::string_view start, const path& file, flat_input& input) {
@@ -53,10 +38,10 @@ header_text separate_fields(std::string_view start, const path& file, flat_input
             // 3D Slicer's mark of a segmentation.
             input.about.labels = input.about.labels || key == "segment0_id";
             if (!line.starts_with('#')) {
-                header.lines_for(key, value) += fmt::format("{}\n", line);
+                header.pairs.add(key, value, line);
             }
-        } else if (key == "content") {
-            header.remarks += fmt::format("content: {}\n", value.substr(0, longest_field));
+        } else if (key == "content" || key == "sample units" || key == "sampleunits") {
+            header.pairs.add(key, value, fmt::format("{}: {}", key, value.substr(0, longest_field)));
         } else if (key == "data file" || key == "datafile") {
             header.data_file = value;
         } else if (!line.empty() && !line.starts_with('#') && key != "labels") {
@@ -225,11 +210,7 @@ void read_meaning(const Nrrd& header, const header_text& parts, flat_input& inpu
             rest.fields.push_back({"NRRD", name, need, key, value});
         }
     };
-    carry("diffusion gradients and b-value", needs::directions, "diffusion", parts.diffusion);
-    carry("segments' names and colors", needs::nothing, "segments", parts.segments);
-    carry("", needs::voxels, "segment extents", parts.segment_extents);
-    carry("key-value pairs", needs::nothing, "pairs", parts.pairs);
-    carry("", needs::nothing, "remarks", parts.remarks);
+    parts.pairs.carry("NRRD", rest);
     bool tensor = false;
     for (unsigned i = 0; i < header.dim; ++i) {
         const int kind = header.axis[i].kind;
@@ -244,10 +225,10 @@ void read_meaning(const Nrrd& header, const header_text& parts, flat_input& inpu
     }
     const std::optional<affine> frame = measurement_frame(header);
     const int channels = about.stored.channels;
-    if (frame && (channels == 2 || channels == 3) && !tensor && parts.diffusion.empty() && about.color != true) {
+    if (frame && (channels == 2 || channels == 3) && !tensor && !parts.pairs.has_gradients() && about.color != true) {
         about.vectors_to_ras = flip_of(header.space) * *frame;
     }
-    if (frame || tensor || !parts.diffusion.empty()) {
+    if (frame || tensor || parts.pairs.has_gradients()) {
         carry("", needs::nothing, "space", std::to_string(header.space));
         carry("", needs::nothing, "frame", bytes_of(frame.value_or(affine{})));
     }

@@ -80,9 +80,7 @@ affine plan_nrrd(flat_plan& plan) {
         fmt::format("NRRD000{}\ntype: {}\ndimension: {}\nsizes:{}\nkinds:{}\n{}endian: little\nencoding: raw\n",
                     field_of(about, "frame") ? 5 : 4, ::airEnumStr(nrrdType, type), axes + (channels > 1 ? 1 : 0),
                     sizes, kinds, placed ? geometry_fields(about, is_list(about) ? 3 : axes) : "");
-    for (const std::string_view key : {"diffusion", "pairs", "remarks", "segments", "segment extents"}) {
-        plan.header += about.labels || !key.starts_with("segment") ? field_of(about, key).value_or("") : "";
-    }
+    plan.header += kept_pairs(about);
     plan.header += plan.data_file.empty() ? "\n" : fmt::format("data file: {}\n", plan.data_file.filename().string());
     return about.grid.to_world;
 }
