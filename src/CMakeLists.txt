@@ -7,10 +7,10 @@ texspan_require_cuda_20(texspan INTERFACE)
 target_include_directories(texspan PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_options(texspan PUBLIC $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
-target_link_libraries(texspan PRIVATE fmt::fmt Threads::Threads)
+target_link_libraries(texspan PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 if(TEXSPAN_CUDA)
     file(GLOB sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
     target_sources(texspan PRIVATE ${sources})
-    target_link_libraries(texspan PUBLIC ${texspan_cuda_runtime} PRIVATE ${CMAKE_DL_LIBS})
+    target_link_libraries(texspan PUBLIC ${texspan_cuda_runtime})
 endif()

@@ -1,6 +1,7 @@
 // The one file that knows both back ends.
 
 #include "core/backend.hpp"
+#include "core/gpu_roster.hpp"
 #include "core/text.hpp"
 #include "cpu/backend.hpp"
 
@@ -19,7 +20,11 @@ namespace gpus = cuda;
 /// What a build without CUDA has in its place.
 namespace gpus {
 
-int device_count() {
+detail::gpu_roster roster() {
+    return {};
+}
+
+int current_ordinal() {
     return 0;
 }
 
@@ -57,15 +62,31 @@ device device::cuda(int ordinal) {
 }
 
 device device::best() {
-    return gpus::device_count() > 0 ? gpus::backend_of(nullptr).as_device() : cpu();
+    const detail::gpu_roster found = gpus::roster();
+    const std::optional<int> chosen = found.count() > 0 ? found.choose(gpus::current_ordinal()) : std::nullopt;
+    return chosen ? cuda(*chosen) : cpu();
 }
 
 std::vector<device> device::all() {
+    const detail::gpu_roster found = gpus::roster();
     std::vector<device> devices{cpu()};
-    for (int ordinal = 0; ordinal < gpus::device_count(); ++ordinal) {
-        devices.push_back(cuda(ordinal));
+    for (int ordinal = 0; ordinal < found.count(); ++ordinal) {
+        if (found.can_use(ordinal)) {
+            devices.push_back(cuda(ordinal));
+        }
     }
     return devices;
+}
+
+std::vector<std::string> device::passed_over() {
+    const detail::gpu_roster found = gpus::roster();
+    std::vector<std::string> reasons;
+    for (int ordinal = 0; ordinal < found.count(); ++ordinal) {
+        if (!found.can_use(ordinal)) {
+            reasons.push_back(found.why_not(ordinal));
+        }
+    }
+    return reasons;
 }
 
 namespace detail {

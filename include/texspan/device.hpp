@@ -34,12 +34,14 @@ struct device_limits {
 class device {
 public:
     static device cpu();
-    /// Throws device_error, with the reason, if there is no such GPU.
+    /// Throws device_error, with the reason, if there is no such GPU, or it is too old for this build.
     static device cuda(int ordinal = 0);
-    /// The calling thread's current GPU if there is a GPU, else the CPU.
+    /// The calling thread's current GPU if it can be used, else the first that can, else the CPU.
     static device best();
-    /// The CPU, then each GPU.
+    /// The CPU, then each GPU that can be used.
     static std::vector<device> all();
+    /// For each GPU that all() leaves out, a line that gives the reason.
+    static std::vector<std::string> passed_over();
 
     bool is_cuda() const;
     /// CUDA's number for this GPU; -1 for the CPU.

@@ -8,12 +8,15 @@ namespace texspan {
 struct resource_limits {
     /// Pinned host memory for staged copies, for each GPU; at least 1 MiB. As much device memory is kept beside it.
     bytes staging{std::int64_t{128} << 20};
-    /// Threads that work on one call, the caller's included. 0 is the size of the affinity mask.
+    /// Threads that work on one call, the caller's included. 0 is one for each core that the process may use.
     int threads = 0;
 };
 
 /// Releases what is held, and keeps to these limits from now on.
 void set_resource_limits(const resource_limits& limits);
+
+/// The most threads that work on one call now, the caller's included.
+int thread_count();
 
 /// The pinned memory that is held now, for all GPUs.
 bytes staging_in_use();

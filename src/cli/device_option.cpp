@@ -1,7 +1,8 @@
 #include "cli/device_option.hpp"
 
 #include "cli/subcommand.hpp"
-#include "core/threads/parallel.hpp"
+
+#include <texspan/resources.hpp>
 
 #include <fmt/core.h>
 
@@ -46,9 +47,10 @@ device_option::choice device_option::candidates(double core_seconds) const {
     if (asked.starts_with(numbered_gpu)) {
         return {{device::cuda(std::stoi(asked.substr(numbered_gpu.size())))}};
     }
-    if (asked == "auto" && core_seconds < gpu_start_seconds * detail::thread_count()) {
+    if (asked == "auto" && core_seconds < gpu_start_seconds * thread_count()) {
         return {{device::cpu()}, ": the job is too small to repay starting a GPU"};
     }
+    std::ranges::for_each(device::passed_over(), say_when_done);
     std::vector<device> gpus = device::all();
     std::erase(gpus, device::cpu());
     if (!gpus.empty()) {

@@ -1,5 +1,5 @@
 #include "cli/subcommand.hpp"
-#include "core/text.hpp"
+#include "cli/text.hpp"
 
 #include <texspan/device.hpp>
 
@@ -7,7 +7,6 @@ namespace texspan::cli {
 namespace {
 
 void print(device on) {
-    using detail::text;
     const device_limits& limits = on.limits();
     fmt::print("{}: {}, {} of {} free\n", on.name(), on.description(), text(on.free_memory()), text(on.total_memory()));
     for (const auto& [name, extent] :
@@ -30,8 +29,14 @@ int run() {
     for (const device on : device::all()) {
         print(on);
     }
+    const std::vector<std::string> too_old = device::passed_over();
+    for (const std::string& reason : too_old) {
+        fmt::print("{}\n", reason);
+    }
     try {
-        device::cuda();
+        if (too_old.empty()) {
+            device::cuda();
+        }
     } catch (const device_error& reason) {
         fmt::print("{}\n", reason.what());
     }

@@ -202,12 +202,50 @@ private:
     device_limits limits_;
 };
 
-} // namespace
+std::string why_no_device(cudaError_t status) {
+    int version = 0;
+    cudaDriverGetVersion(&version);
+    if (version == 0) {
+        return "no NVIDIA driver is installed";
+    }
+    if (status != cudaErrorInsufficientDriver) {
+        return cudaGetErrorString(status);
+    }
+    return fmt::format("the NVIDIA driver is for CUDA {}.{}, and this texspan was built with CUDA {}.{}. Update the "
+                       "driver, or build with an older toolkit",
+                       version / 1000, version % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+}
 
-int device_count() {
+gpu_roster find_gpus() {
     int count = 0;
     start(count);
-    return is_inherited() ? 0 : count;
+    gpu_roster found{.oldest_built = oldest_architecture()};
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+        int major = 0;
+        int minor = 0;
+        check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal), "cudaDeviceGetAttribute");
+        check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal), "cudaDeviceGetAttribute");
+        found.capabilities.push_back(10 * major + minor);
+    }
+    return found;
+}
+
+} // namespace
+
+const gpu_roster& roster() {
+    // Never destroyed, since a static object's destructor may use a device.
+    static const auto* const none = new gpu_roster;
+    if (is_inherited()) {
+        return *none;
+    }
+    static const auto* const found = new gpu_roster{find_gpus()};
+    return *found;
+}
+
+int current_ordinal() {
+    int ordinal = 0;
+    check(cudaGetDevice(&ordinal), "cudaGetDevice");
+    return ordinal;
 }
 
 std::unique_ptr<gpu_backend> make_backend(int ordinal) {
@@ -217,14 +255,14 @@ std::unique_ptr<gpu_backend> make_backend(int ordinal) {
 gpu_backend& backend(int ordinal) {
     int count = 0;
     if (const cudaError_t status = start(count); status != cudaSuccess) {
-        int driver_version = 0;
-        cudaDriverGetVersion(&driver_version);
-        fail<device_error>("no CUDA device: {}",
-                           driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
+        fail<device_error>("no CUDA device: {}", why_no_device(status));
     }
     driver();
     if (ordinal < 0 || ordinal >= count) {
         fail<device_error>("no CUDA device {}: this machine has {}, numbered from 0", ordinal, count);
+    }
+    if (!roster().can_use(ordinal)) {
+        throw device_error{roster().why_not(ordinal)};
     }
     struct entry {
         std::once_flag made;
@@ -236,7 +274,7 @@ gpu_backend& backend(int ordinal) {
 }
 
 gpu_backend& backend_of(native_stream foreign) {
-    if (device_count() == 0) {
+    if (roster().count() == 0) {
         return backend(0);
     }
     int ordinal = 0;
@@ -244,7 +282,7 @@ gpu_backend& backend_of(native_stream foreign) {
         const context_scope scope{own};
         check(driver().current_device(&ordinal), "cuCtxGetDevice");
     } else {
-        check(cudaGetDevice(&ordinal), "cudaGetDevice");
+        ordinal = current_ordinal();
     }
     return backend(ordinal);
 }

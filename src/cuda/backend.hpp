@@ -3,13 +3,18 @@
 // The CUDA back end, as devices.cpp sees it.
 
 #include "core/backend.hpp"
+#include "core/gpu_roster.hpp"
 
 namespace texspan::cuda {
 
-/// 0 where CUDA cannot run.
-int device_count();
+/// Empty where CUDA cannot run.
+const detail::gpu_roster& roster();
+/// The calling thread's current GPU. There must be one.
+int current_ordinal();
+/// The lowest compute capability for which the kernels were compiled.
+int oldest_architecture();
 
-/// Throws, with the reason, if there is no such device.
+/// Throws, with the reason, if there is no such device, or it cannot be used.
 detail::gpu_backend& backend(int ordinal);
 
 /// Another back end on the same GPU, which the core takes for a different device. For tests of several GPUs.

@@ -17,34 +17,30 @@ using detail::fail;
 std::atomic<bool> started{false};
 std::atomic<bool> inherited{false};
 
-template <class Function>
-void find(void* library, const char* name, Function& function) {
-    function = reinterpret_cast<Function>(library != nullptr ? ::dlsym(library, name) : nullptr);
-    if (function == nullptr) {
-        fail<device_error>("the NVIDIA driver is missing, or older than CUDA 12: it has no {}", name);
-    }
-}
-
 driver_api load_driver() {
     void* library = ::dlopen("libcuda.so.1", RTLD_LAZY);
     driver_api api{};
-    find(library, "cuCtxGetCurrent", api.current_context);
-    find(library, "cuCtxGetDevice", api.current_device);
-    find(library, "cuCtxGetId", api.context_id);
-    find(library, "cuCtxPushCurrent_v2", api.push_context);
-    find(library, "cuCtxPopCurrent_v2", api.pop_context);
-    find(library, "cuDevicePrimaryCtxRetain", api.retain_primary_context);
-    find(library, "cuDeviceGetTexture1DLinearMaxWidth", api.linear_texture_width);
-    find(library, "cuStreamGetCtx", api.stream_context);
-    find(library, "cuPointerGetAttributes", api.pointer_attributes);
-    find(library, "cuThreadExchangeStreamCaptureMode", api.exchange_capture_mode);
-    find(library, "cuStreamIsCapturing", api.is_capturing);
-    find(library, "cuStreamSynchronize", api.synchronize_stream);
-    find(library, "cuMemcpy", api.copy);
-    find(library, "cuMemcpyAsync", api.copy_async);
-    find(library, "cuMemcpy3D_v2", api.copy_3d);
-    find(library, "cuMemcpy3DAsync_v2", api.copy_3d_async);
-    find(library, "cuMemcpy3DPeerAsync", api.copy_3d_between_peers);
+    const auto find = [&]<class Function>(const char* name, Function& function) {
+        function = reinterpret_cast<Function>(library != nullptr ? ::dlsym(library, name) : nullptr);
+        api.missing = function == nullptr ? name : api.missing;
+    };
+    find("cuCtxGetCurrent", api.current_context);
+    find("cuCtxGetDevice", api.current_device);
+    find("cuCtxGetId", api.context_id);
+    find("cuCtxPushCurrent_v2", api.push_context);
+    find("cuCtxPopCurrent_v2", api.pop_context);
+    find("cuDevicePrimaryCtxRetain", api.retain_primary_context);
+    find("cuDeviceGetTexture1DLinearMaxWidth", api.linear_texture_width);
+    find("cuStreamGetCtx", api.stream_context);
+    find("cuPointerGetAttributes", api.pointer_attributes);
+    find("cuThreadExchangeStreamCaptureMode", api.exchange_capture_mode);
+    find("cuStreamIsCapturing", api.is_capturing);
+    find("cuStreamSynchronize", api.synchronize_stream);
+    find("cuMemcpy", api.copy);
+    find("cuMemcpyAsync", api.copy_async);
+    find("cuMemcpy3D_v2", api.copy_3d);
+    find("cuMemcpy3DAsync_v2", api.copy_3d_async);
+    find("cuMemcpy3DPeerAsync", api.copy_3d_between_peers);
     return api;
 }
 
@@ -78,12 +74,20 @@ CUcontext context_for(int ordinal, cudaStream_t stream, CUcontext current) {
 
 } // namespace
 
+const driver_api& driver_of_any_age() {
+    static const driver_api api = load_driver();
+    return api;
+}
+
 const driver_api& driver() {
     if (inherited) {
         fail<device_error>("CUDA was started before this process was forked, and cannot be used in the child.\n"
                            "Fork before the first GPU call, or use the CPU device here.");
     }
-    static const driver_api api = load_driver();
+    const driver_api& api = driver_of_any_age();
+    if (api.missing != nullptr) {
+        fail<device_error>("the NVIDIA driver is missing, or older than CUDA 12: it has no {}", api.missing);
+    }
     return api;
 }
 
@@ -115,9 +119,13 @@ bool is_running_elsewhere() {
     const auto is_driver = [](dl_phdr_info* library, std::size_t, void*) {
         return std::string_view{library->dlpi_name}.find("/libcuda.so") != std::string_view::npos ? 1 : 0;
     };
+    if (inherited || ::dl_iterate_phdr(is_driver, nullptr) == 0) {
+        return false;
+    }
+    const driver_api& api = driver_of_any_age();
     CUcontext current = nullptr;
-    return !inherited && ::dl_iterate_phdr(is_driver, nullptr) != 0 &&
-           driver().current_context(&current) == CUDA_SUCCESS;
+    return api.current_context != nullptr && api.pointer_attributes != nullptr &&
+           api.current_context(&current) == CUDA_SUCCESS;
 }
 
 void check(cudaError_t status, std::string_view call) {
@@ -164,7 +172,10 @@ void* kernel_address(void* memory) {
 CUcontext context_of(cudaStream_t stream) {
     CUcontext context = nullptr;
     if (stream != nullptr && stream != cudaStreamLegacy && stream != cudaStreamPerThread) {
-        check(driver().stream_context(stream, &context), "cuStreamGetCtx");
+        const CUresult status = driver().stream_context(stream, &context);
+        check(status, status == CUDA_ERROR_NOT_SUPPORTED
+                          ? "a stream from cuGreenCtxStreamCreate needs driver 580 or later; cuStreamGetCtx"
+                          : "cuStreamGetCtx");
     }
     return context;
 }

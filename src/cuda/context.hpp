@@ -29,10 +29,14 @@ struct driver_api {
     decltype(&cuMemcpy3D) copy_3d;
     decltype(&cuMemcpy3DAsync) copy_3d_async;
     decltype(&cuMemcpy3DPeerAsync) copy_3d_between_peers;
+    /// One of these that the driver lacks, or null.
+    const char* missing;
 };
 
-/// Throws in a child that was forked after CUDA started.
+/// Throws if an entry point is missing, and in a child that was forked after CUDA started.
 const driver_api& driver();
+/// With null for what is missing. However old a driver is, it can say where memory lies.
+const driver_api& driver_of_any_age();
 
 /// Starts CUDA, and gives the number of devices or the reason why there are none.
 cudaError_t start(int& device_count);

@@ -21,8 +21,8 @@ pointer_facts facts_of(const std::byte* pointer) {
                                 CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     void* answers[]{&facts.memory_type, &facts.managed, &facts.ordinal, static_cast<void*>(&facts.context),
                     &facts.start,       &facts.size};
-    const CUresult status = driver().pointer_attributes(std::size(asked), asked, static_cast<void**>(answers),
-                                                        reinterpret_cast<CUdeviceptr>(pointer));
+    const CUresult status = driver_of_any_age().pointer_attributes(
+        std::size(asked), asked, static_cast<void**>(answers), reinterpret_cast<CUdeviceptr>(pointer));
     return status == CUDA_SUCCESS ? facts : pointer_facts{};
 }
 
@@ -44,10 +44,15 @@ detail::location locate(const std::byte* begin, const std::byte* end, bool look_
     if (facts.memory_type == 0) {
         return {};
     }
+    // Without its GPU, pinned memory is still the host's. For any other, backend() throws with the reason.
+    const int ordinal = std::max(facts.ordinal, 0);
+    if (facts.memory_type == CU_MEMORYTYPE_HOST && (ordinal >= roster().count() || !roster().can_use(ordinal))) {
+        return {};
+    }
     detail::location found{.space = facts.managed != 0                        ? memory_space::managed
                                     : facts.memory_type == CU_MEMORYTYPE_HOST ? memory_space::pinned
                                                                               : memory_space::device,
-                           .owner = &backend(std::max(facts.ordinal, 0))};
+                           .owner = &backend(ordinal)};
     // Virtual memory has no context. Its range is all that was reserved, and it may go on in the next mapping.
     if (facts.context != nullptr ? reinterpret_cast<CUdeviceptr>(end) > facts.start + facts.size
                                  : facts_of(end - 1).memory_type != facts.memory_type) {

@@ -5,6 +5,24 @@ texspan_add_test(copy
     LIBRARIES texspan::texspan dlpack::dlpack)
 if(TEXSPAN_CUDA)
     texspan_add_test(cuda SOURCES cuda_embedding_test.cu cuda_handles_test.cu LIBRARIES texspan::texspan)
+
+    add_library(old_driver SHARED old_driver.cpp)
+    texspan_defaults(old_driver)
+    target_include_directories(old_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/old_driver)
+    texspan_add_test(old_driver SOURCES old_driver_test.cpp LIBRARIES texspan::texspan)
+    target_compile_definitions(test_old_driver PRIVATE TEXSPAN_OLD_DRIVER="$<TARGET_FILE:old_driver>")
+    add_dependencies(test_old_driver old_driver)
+endif()
+
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_FOUND)
+    add_executable(test_openmp bound_by_openmp.cpp)
+    texspan_test_defaults(test_openmp)
+    target_link_libraries(test_openmp PRIVATE texspan::texspan GTest::gtest_main ${OpenMP_CXX_LIBRARIES})
+    gtest_add_tests(TARGET test_openmp TEST_LIST bound)
+    set_tests_properties(${bound} PROPERTIES ENVIRONMENT OMP_PROC_BIND=true SKIP_REGULAR_EXPRESSION "SKIPPED")
 endif()
 
 texspan_kernel_sources(fetches/fetch_all.cpp)

@@ -188,15 +188,20 @@ TEST_F(cuda_embedding, an_array_of_another_context_is_refused_where_a_kernel_wou
 }
 
 #if CUDA_VERSION >= 12040
-TEST_F(cuda_embedding, a_stream_of_a_green_context_reaches_the_primarys_arrays) {
-    ts::array3d<float> array{dev, large};
+CUgreenCtx make_green_context() {
     CUdevResource multiprocessors{};
     CUdevResourceDesc described = nullptr;
     CUgreenCtx green = nullptr;
-    CUcontext context = nullptr;
     call_driver("cuDeviceGetDevResource", 0, &multiprocessors, CU_DEV_RESOURCE_TYPE_SM);
     call_driver("cuDevResourceGenerateDesc", &described, &multiprocessors, 1U);
     call_driver("cuGreenCtxCreate", &green, described, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+    return green;
+}
+
+TEST_F(cuda_embedding, a_stream_of_a_green_context_reaches_the_primarys_arrays) {
+    ts::array3d<float> array{dev, large};
+    CUgreenCtx green = make_green_context();
+    CUcontext context = nullptr;
     call_driver("cuCtxFromGreenCtx", &context, green);
     {
         const ts::cuda::context_scope scope{context};
@@ -206,6 +211,28 @@ TEST_F(cuda_embedding, a_stream_of_a_green_context_reaches_the_primarys_arrays) 
     }
     call_driver("cuGreenCtxDestroy", green);
     EXPECT_TRUE(downloaded<float>(array) == std::vector<float>(large.count(), 3));
+}
+
+TEST_F(cuda_embedding, a_stream_that_a_green_context_made_itself_fills_uploads_and_downloads) {
+    int version = 0;
+    cudaDriverGetVersion(&version);
+    if (version < 13000) {
+        GTEST_SKIP() << "needs driver 580";
+    }
+    ts::array3d<float> array{dev, large};
+    CUgreenCtx green = make_green_context();
+    cudaStream_t stream = nullptr;
+    call_driver("cuGreenCtxStreamCreate", &stream, green, CU_STREAM_NON_BLOCKING, 0);
+    const auto values = numbered<float>(large);
+    std::vector<float> back(values.size());
+    ts::fill_async(array, 3, stream);
+    ts::copy_async(array, back, stream);
+    EXPECT_TRUE(back == std::vector<float>(values.size(), 3));
+    ts::copy_async(values, array, stream);
+    ts::copy_async(array, back, stream);
+    EXPECT_TRUE(back == values);
+    call_driver("cuStreamDestroy_v2", stream);
+    call_driver("cuGreenCtxDestroy", green);
 }
 #endif
 

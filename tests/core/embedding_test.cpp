@@ -2,6 +2,7 @@
 
 #include "core/copy/copy_all.hpp"
 #include "core/fake_gpu.hpp"
+#include "core/gpu_roster.hpp"
 #include "core/threads/parallel.hpp"
 #include "support/devices.hpp"
 
@@ -204,6 +205,15 @@ TEST_F(embedding, the_pool_is_sized_by_the_affinity_mask) {
         ts::set_resource_limits({});
     }}.join();
     EXPECT_EQ(ts::device::cpu().description(), "1 thread");
+}
+
+TEST(gpu_roster, a_gpu_older_than_the_build_is_passed_over_alone_or_among_others) {
+    const ts::detail::gpu_roster mixed{.capabilities = {61, 75, 70, 120}, .oldest_built = 75};
+    EXPECT_EQ(mixed.choose(0), 1);
+    EXPECT_EQ(mixed.choose(2), 1);
+    EXPECT_EQ(mixed.choose(3), 3);
+    EXPECT_THAT(mixed.why_not(2), testing::ContainsRegex("cuda:2 .* is 7.0, .* built for 7.5"));
+    EXPECT_EQ((ts::detail::gpu_roster{{61}, 75}.choose(0)), std::nullopt);
 }
 
 TEST_F(embedding, for_each_may_nest_and_passes_on_an_exception) {

@@ -1,8 +1,9 @@
 #include "core/threads/parallel.hpp"
 
+#include "core/threads/cores.hpp"
 #include "core/threads/per_process.hpp"
 
-#include <sched.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
@@ -22,13 +23,6 @@ void lock_briefly(std::unique_lock<std::mutex>& lock) {
     if (!lock.owns_lock()) {
         lock.lock();
     }
-}
-
-int affinity_count() {
-    cpu_set_t mask;
-    return ::sched_getaffinity(0, sizeof mask, &mask) == 0
-               ? CPU_COUNT(&mask)
-               : static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
 struct job {
@@ -56,7 +50,7 @@ struct job {
 
 class pool {
 public:
-    std::atomic<int> size{affinity_count()};
+    std::atomic<int> size{core_count()};
 
     void run(job& work) {
         std::unique_lock lock{mutex_};
@@ -98,6 +92,9 @@ private:
         try {
             while (workers_.size() < wanted) {
                 workers_.emplace_back([this, generation = generation_] { serve(generation); });
+                if (const std::optional<cpu_set_t> cores = cores_behind_openmp()) {
+                    ::pthread_setaffinity_np(workers_.back().native_handle(), sizeof *cores, &*cores);
+                }
             }
         } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): the threads that exist do the work
         }
@@ -138,12 +135,8 @@ private:
 
 } // namespace
 
-int thread_count() {
-    return per_process<pool>().size;
-}
-
 void set_thread_count(int count) {
-    per_process<pool>().size = count > 0 ? count : affinity_count();
+    per_process<pool>().size = count > 0 ? count : core_count();
     stop_workers();
 }
 
@@ -168,3 +161,7 @@ void run_in_parallel(std::int64_t count, int most_threads, void (*task)(const vo
 }
 
 } // namespace texspan::detail
+
+int texspan::thread_count() {
+    return detail::per_process<detail::pool>().size;
+}

@@ -1,6 +1,8 @@
 #pragma once
 
-// The library's one thread pool. It starts on first use, is sized by the affinity mask, and restarts after a fork.
+// The library's one thread pool. It starts on first use, has a thread for each core, and restarts after a fork.
+
+#include <texspan/resources.hpp>
 
 #include <chrono>
 #include <cstdint>
@@ -9,10 +11,9 @@
 
 namespace texspan::detail {
 
-/// The most threads that work on one job, the caller's included.
-int thread_count();
+using texspan::thread_count;
 
-/// Sets thread_count(); 0 means the size of the affinity mask.
+/// Sets thread_count(); 0 means one for each core.
 void set_thread_count(int count);
 
 /// Ends the workers once they are idle. They start again when needed.
