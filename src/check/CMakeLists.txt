@@ -2,6 +2,7 @@ find_package(nlohmann_json REQUIRED)
 find_library(TEXSPAN_LIBDW dw REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp rules/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/subcommand\\.cpp$")
 add_library(texspan_check STATIC ${sources})
 texspan_defaults(texspan_check)
 target_compile_definitions(texspan_check PRIVATE TEXSPAN_WITH_CUPTI=$<TARGET_EXISTS:CUDA::cupti>)

@@ -1,6 +1,8 @@
+// `texspan check`. It adds itself to the command, which knows nothing of the checker.
+
+#include "cli/subcommand.hpp"
 #include "check/report.hpp"
 #include "check/watch.hpp"
-#include "cli/subcommand.hpp"
 
 #include <sys/resource.h>
 #include <sys/wait.h>
