@@ -15,7 +15,7 @@ case $1 in
 docs) packages=(doxygen python3) ;;
 package) packages+=(dpkg-dev) ;;
 test)
-    packages+=(python3-venv git clang doxygen dpkg-dev xvfb xauth xdotool)
+    packages+=(python3-venv git clang doxygen dpkg-dev xvfb xauth xdotool dcm2niix libij-java default-jre)
     packages+=(libgl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libgl1 libopengl0)
     ;;
 esac

@@ -11,6 +11,7 @@ namespace {
 
 namespace tag = dicom_tag;
 
+constexpr std::uint32_t detectors = 0x00540022;
 constexpr std::uint32_t shared_groups = 0x52009229;
 constexpr std::uint32_t frame_groups = 0x52009230;
 constexpr std::uint32_t float_pixels = 0x7fe00008;
@@ -21,14 +22,10 @@ constexpr std::uint32_t item_end = 0xfffee00d;
 constexpr std::uint32_t sequence_end = 0xfffee0dd;
 constexpr std::uint32_t undefined_length = 0xffffffff;
 
-/// The functional groups for position, orientation, spacing and scaling.
-constexpr std::array<std::uint32_t, 4> wanted_groups{0x00209113, 0x00209116, 0x00289110, 0x00289145};
-constexpr std::array wanted{
-    tag::transfer_syntax, tag::image_type,    tag::slice_thickness, tag::repetition_time, tag::slice_spacing,
-    tag::imager_spacing,  tag::series,        tag::instance_number, tag::position,        tag::orientation,
-    tag::samples,         tag::photometric,   tag::planar,          tag::frames,          tag::rows,
-    tag::columns,         tag::pixel_spacing, tag::bits_allocated,  tag::bits_stored,     tag::is_signed,
-    tag::intercept,       tag::slope,         tag::frame_offsets,   tag::dose_scaling,    tag::high_bit};
+/// The functional groups for timing, echo, cardiac phase, frame type, frame content, position, orientation, spacing
+/// and scaling.
+constexpr std::array<std::uint32_t, 9> wanted_groups{0x00189112, 0x00189114, 0x00189118, 0x00189226, 0x00209111,
+                                                     0x00209113, 0x00209116, 0x00289110, 0x00289145};
 
 constexpr std::int64_t preamble_size = 132;
 constexpr std::int64_t longest_value = 1 << 20;
@@ -69,9 +66,10 @@ public:
             const element found = next(typed);
             if (found.tag == integer_pixels || found.tag == float_pixels || found.tag == double_pixels) {
                 read_pixels(found);
+                take_place_from_detector();
                 return std::move(result_);
             }
-            read_value(found, &result_.elements, typed, 0);
+            read_value(found, found.tag == detectors ? &result_.detector : &result_.elements, typed, 0);
         }
         if (result_.elements.contains(tag::samples) && result_.elements.contains(tag::photometric)) {
             fail("the file is truncated: it ends before its pixels");
@@ -133,8 +131,9 @@ private:
 
     /// Keeps the wanted elements in `into`, unless that is null.
     void read_value(const element& found, dicom_elements* into, bool typed, int depth) {
-        const bool groups = depth == 0 ? found.tag == shared_groups || found.tag == frame_groups
-                                       : std::ranges::count(wanted_groups, found.tag) > 0;
+        const bool groups = depth == 0
+                                ? found.tag == shared_groups || found.tag == frame_groups || found.tag == detectors
+                                : std::ranges::count(wanted_groups, found.tag) > 0;
         if (found.tag == tag::modality_table && depth == 0 && found.length > 0) {
             result_.elements[found.tag];
         }
@@ -143,7 +142,10 @@ private:
             read_items(found, groups ? into : nullptr, typed && found.type != "UN", depth + 1);
             return;
         }
-        if (into != nullptr && found.length <= longest_value && std::ranges::count(wanted, found.tag) > 0) {
+        // A camera's further heads may repeat the elements, empty.
+        const bool repeated = into == &result_.detector && !result_.detector[found.tag].empty();
+        if (into != nullptr && !repeated && found.length <= longest_value &&
+            std::ranges::count(tag::kept, found.tag) > 0) {
             (*into)[found.tag] = peek(found.length);
         }
         skip(found.length);
@@ -239,6 +241,15 @@ private:
         }
     }
 
+    /// Only for a reconstruction: the detector's place says nothing of where a projection's frames lie.
+    void take_place_from_detector() {
+        for (const std::uint32_t number : {tag::position, tag::orientation}) {
+            if (result_.is_reconstruction() && result_.word(number).empty()) {
+                result_.elements[number] = result_.detector[number];
+            }
+        }
+    }
+
     disk_file file_;
     std::int64_t size_;
     std::int64_t at_ = 0;
@@ -249,21 +260,21 @@ private:
 
 } // namespace
 
-std::string_view dicom_file::word(std::uint32_t number, std::int64_t frame) const {
+std::string_view dicom_file::value(std::uint32_t number, std::int64_t frame) const {
     const dicom_elements& own =
         frame < std::ssize(frame_elements) ? frame_elements[static_cast<std::size_t>(frame)] : elements;
     const dicom_elements& holder = own.contains(number) ? own : elements;
     const auto found = holder.find(number);
-    return found == holder.end() ? std::string_view{} : trimmed(found->second);
+    return found == holder.end() ? std::string_view{} : found->second;
+}
+
+std::string_view dicom_file::word(std::uint32_t number, std::int64_t frame) const {
+    return trimmed(value(number, frame));
 }
 
 int dicom_file::binary(std::uint32_t number, int absent) const {
-    const auto found = elements.find(number);
-    if (found == elements.end() || found->second.size() < 2) {
-        return absent;
-    }
-    const auto byte = [&](bool second) { return static_cast<unsigned char>(found->second[second ? 1 : 0]); };
-    return byte(big_endian) | byte(!big_endian) << 8;
+    const std::vector<std::uint16_t> numbers = binaries<std::uint16_t>(number);
+    return numbers.empty() ? absent : numbers[0];
 }
 
 dicom_file parse_dicom(const path& file) {

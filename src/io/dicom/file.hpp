@@ -3,12 +3,13 @@
 // One DICOM file. GDCM does not parse it: as Debian builds it, GDCM aborts the process on a truncated file.
 
 #include "io/bytes/disk.hpp"
+#include "io/dicom/tags.hpp"
 
 #include <map>
 
 namespace texspan::io {
 
-/// The value of each element by its tag: the group in the upper half, the element in the lower.
+/// The value of each element by its tag.
 using dicom_elements = std::map<std::uint32_t, std::string>;
 
 struct byte_range {
@@ -20,6 +21,8 @@ struct dicom_file {
     path name{};
     /// With those of the shared functional groups.
     dicom_elements elements{};
+    /// Nuclear medicine states the place of its first frame here.
+    dicom_elements detector{};
     /// The functional groups of each frame, if it has them.
     std::vector<dicom_elements> frame_elements{};
     std::string transfer_syntax{};
@@ -31,10 +34,25 @@ struct dicom_file {
     extent3 size{};
     format pixel{};
 
-    /// An element's text, from the frame's own groups if they have it. Empty if it is absent.
+    /// An element's bytes, from the frame's own groups if they have it. Empty if it is absent.
+    std::string_view value(std::uint32_t tag, std::int64_t frame = 0) const;
+    /// The same as text, without its padding.
     std::string_view word(std::uint32_t tag, std::int64_t frame = 0) const;
+    /// The same as binary numbers.
+    template <class Number>
+    std::vector<Number> binaries(std::uint32_t tag, std::int64_t frame = 0) const {
+        const std::string_view bytes = value(tag, frame);
+        std::vector<Number> numbers(bytes.size() / sizeof(Number));
+        for (std::size_t i = 0; i < numbers.size() * sizeof(Number); ++i) {
+            reinterpret_cast<char*>(numbers.data())[i] = bytes[big_endian ? i ^ (sizeof(Number) - 1) : i];
+        }
+        return numbers;
+    }
     /// The value of a 16-bit binary element.
     int binary(std::uint32_t tag, int absent = 0) const;
+
+    /// Whether nuclear medicine's frames are slices, and not projections.
+    bool is_reconstruction() const { return word(dicom_tag::image_type).find("RECON") != std::string_view::npos; }
 };
 
 /// Reads all but the pixels. Throws if the file is truncated, or holds fewer pixels than it claims.
@@ -42,34 +60,5 @@ dicom_file parse_dicom(const path& file);
 
 /// A frame's stored values, interleaved, with color as RGB.
 std::vector<std::byte> read_dicom_frame(const dicom_file& file, std::int64_t frame);
-
-namespace dicom_tag {
-inline constexpr std::uint32_t transfer_syntax = 0x00020010;
-inline constexpr std::uint32_t image_type = 0x00080008;
-inline constexpr std::uint32_t slice_thickness = 0x00180050;
-inline constexpr std::uint32_t repetition_time = 0x00180080;
-inline constexpr std::uint32_t slice_spacing = 0x00180088;
-inline constexpr std::uint32_t imager_spacing = 0x00181164;
-inline constexpr std::uint32_t series = 0x0020000e;
-inline constexpr std::uint32_t instance_number = 0x00200013;
-inline constexpr std::uint32_t position = 0x00200032;
-inline constexpr std::uint32_t orientation = 0x00200037;
-inline constexpr std::uint32_t samples = 0x00280002;
-inline constexpr std::uint32_t photometric = 0x00280004;
-inline constexpr std::uint32_t planar = 0x00280006;
-inline constexpr std::uint32_t frames = 0x00280008;
-inline constexpr std::uint32_t rows = 0x00280010;
-inline constexpr std::uint32_t columns = 0x00280011;
-inline constexpr std::uint32_t pixel_spacing = 0x00280030;
-inline constexpr std::uint32_t bits_allocated = 0x00280100;
-inline constexpr std::uint32_t bits_stored = 0x00280101;
-inline constexpr std::uint32_t high_bit = 0x00280102;
-inline constexpr std::uint32_t is_signed = 0x00280103;
-inline constexpr std::uint32_t intercept = 0x00281052;
-inline constexpr std::uint32_t slope = 0x00281053;
-inline constexpr std::uint32_t modality_table = 0x00283000;
-inline constexpr std::uint32_t frame_offsets = 0x3004000c;
-inline constexpr std::uint32_t dose_scaling = 0x3004000e;
-} // namespace dicom_tag
 
 } // namespace texspan::io
