@@ -1,6 +1,6 @@
 #include "cli/signals.hpp"
 
-#include "io/bytes/disk.hpp"
+#include <texspan/io/outputs.hpp>
 
 #include <semaphore.h>
 
@@ -37,10 +37,12 @@ void clean_up_on_signals() {
     std::call_once(once, [] {
         ::sem_init(&interrupted, 0, 0);
         std::thread{await_signal}.detach();
-        for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-            // nohup, and a shell's background jobs, ask for a signal to be ignored.
-            if (std::signal(number, on_signal) == SIG_IGN) {
-                std::signal(number, SIG_IGN);
+        for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU,
+                                 SIGVTALRM, SIGPROF, SIGIO, SIGPWR}) {
+            // nohup and a shell's background jobs ignore some, and MPI or a profiler may handle others.
+            struct sigaction current{};
+            if (::sigaction(number, nullptr, &current) == 0 && current.sa_handler == SIG_DFL) {
+                std::signal(number, on_signal);
             }
         }
         // A write past `ulimit -f` then fails, as one to a full disk does.

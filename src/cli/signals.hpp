@@ -2,7 +2,7 @@
 
 namespace texspan::cli {
 
-/// From now on SIGINT, SIGTERM and SIGHUP remove unfinished output before they end the process.
+/// From now on a signal from outside removes unfinished output before it ends the process.
 void clean_up_on_signals();
 
 } // namespace texspan::cli

@@ -10,6 +10,7 @@
 namespace texspan::io {
 
 inline constexpr std::string_view tiff_extensions = ".tif .tiff .btf .tf2 .tf8";
+inline constexpr std::string_view ome_extensions = ".ome.tif .ome.tiff";
 
 // These read only the header, from the first bytes of `file`.
 flat_input parse_nifti(std::string_view start, const path& file, const read_options& options);

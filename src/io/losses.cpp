@@ -131,10 +131,13 @@ void warn_of_changes(const flat_plan& plan, std::string_view format, bool holds_
         warn(handler, plan.file,
              fmt::format("{} has no slope and intercept, so the scaled values are {} {}", format,
                          rounded ? "rounded to" : "written as", type));
-    } else if (plan.given.stored != plan.written.stored) {
+    } else if (plan.given.stored != plan.written.stored && plan.type_warning.empty()) {
         warn(handler, plan.file,
              fmt::format("{} has no {}, so the values are written as {}", format, to_string(plan.given.stored.type),
                          type));
+    }
+    if (!plan.type_warning.empty()) {
+        warn(handler, plan.file, plan.type_warning);
     }
 }
 

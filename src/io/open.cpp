@@ -72,14 +72,6 @@ std::unique_ptr<reader> open_by_name(const path& file, const read_options& optio
     }
     const path header = header_of(file);
     if (std::optional<flat_input> input = read_flat_header(header, options)) {
-        const description& about = input->about;
-        for (int a = 0; a < (about.image_stack ? 2 : 3) && !options.spacing; ++a) {
-            if (about.unknown_spacing[a] && about.grid.extent[a] > 1) {
-                warn(options.warn, file,
-                     fmt::format("it states no spacing along {}, so {:g} mm is used; --input-spacing gives another",
-                                 "xyz"[a], about.grid.spacing()[a]));
-            }
-        }
         return open_flat(header, std::move(*input));
     }
     if (has_extension(file, tiff_extensions)) {
@@ -96,6 +88,18 @@ std::unique_ptr<reader> open_by_name(const path& file, const read_options& optio
     }
     fail("the format is not known: the name must end with .nii, .nii.gz, .hdr, .nrrd, .nhdr, .mha, .mhd, .mrc, .map, "
          ".tif, .npy, .png or .raw, unless it is DICOM or a folder of slices");
+}
+
+void warn_of_unknown_spacing(const reader& source, const warning_handler& handler) {
+    const description& about = source.about;
+    for (int a = 0; a < (about.image_stack ? 2 : 3); ++a) {
+        if (about.unknown_spacing[a] && about.grid.extent[a] > 1) {
+            warn(handler, source.file,
+                 fmt::format("it states no {}, so {:g} mm is used; --input-spacing gives another",
+                             a == 2 ? "distance between slices" : fmt::format("spacing along {}", "xy"[a]),
+                             about.grid.spacing()[a]));
+        }
+    }
 }
 
 void impose_spacing(const vector3& spacing, const read_options& options, reader& source) {
@@ -154,6 +158,8 @@ std::unique_ptr<reader> open_reader(const path& file, const read_options& option
         check_description(opened->about);
         if (options.spacing) {
             impose_spacing(*options.spacing, holding, *opened);
+        } else {
+            warn_of_unknown_spacing(*opened, holding.warn);
         }
         return opened;
     });

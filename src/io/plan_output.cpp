@@ -7,7 +7,7 @@
 namespace texspan::io {
 namespace {
 
-enum class types { all, no_float16, mrc };
+enum class types { all, no_float16, mrc, imagej };
 
 struct output_format {
     const char* name;
@@ -26,7 +26,8 @@ constexpr std::array output_formats{
     output_format{"NRRD", ".nrrd .nhdr", plan_nrrd, types::no_float16, true},
     output_format{"MetaImage", ".mha .mhd", plan_metaimage, types::no_float16, true},
     output_format{"MRC", ".mrc .map .rec", plan_mrc, types::mrc, false},
-    output_format{"TIFF", ".tif .tiff", plan_tiff, types::all, true},
+    output_format{"TIFF", ome_extensions, plan_tiff, types::no_float16, true},
+    output_format{"TIFF", ".tif .tiff", plan_tiff, types::imagej, true},
     output_format{".npy", ".npy", plan_npy, types::all, false},
     output_format{"a raw file", ".raw", plan_raw, types::all, false},
 };
@@ -64,50 +65,17 @@ description as_written(const description& given, const output_format& kind) {
     }
     if (kind.types == types::mrc) {
         type = type == scalar::uint8 ? scalar::uint16 : detail::size_of(type) > 2 ? scalar::float32 : type;
-    } else if (kind.types == types::no_float16 && type == scalar::float16) {
+    } else if (kind.types != types::all && type == scalar::float16) {
         type = scalar::float32;
+    } else if (kind.types == types::imagej) {
+        const bool may_round = is_scaled(given) && detail::size_of(given.stored.type) <= 2;
+        type = may_round ? scalar::float32 : type == scalar::int8 ? scalar::int16 : type;
     }
     if (kind.plan != plan_nifti || type != given.stored.type || written.vectors_to_ras != given.vectors_to_ras) {
         written.slope = 1;
         written.intercept = 0;
     }
     return written;
-}
-
-/// A name for the data beside a header, which belongs to no other volume.
-path choose_data_file(const path& header, const std::vector<path>& spared) {
-    const std::vector<path> replaced = data_files_of(header);
-    std::string stem{trimmed(header.stem().string())};
-    // Readers take these for a pattern, a list or the end of the line.
-    std::ranges::replace_if(stem, [](unsigned char c) { return c == '%' || c < ' '; }, '_');
-    if (lower(stem).starts_with("list") || lower(stem).starts_with("local")) {
-        stem = fmt::format("_{}", stem);
-    }
-    for (int attempt = 1;; ++attempt) {
-        path data = header.parent_path() / (attempt == 1 ? stem + ".raw" : fmt::format("{}-{}.raw", stem, attempt));
-        const auto is_data = [&](const path& other) { return same_file(data, other); };
-        if (!std::filesystem::exists(data) ||
-            (std::ranges::any_of(replaced, is_data) && std::ranges::none_of(spared, is_data))) {
-            return data;
-        }
-    }
-}
-
-std::vector<path> spared_files(const path& output, const std::vector<path>& inputs) {
-    std::vector<path> spared;
-    for (const path& input : inputs) {
-        if (same_file(input, output)) {
-            continue;
-        }
-        for (path& data : data_files_of(input)) {
-            if (same_file(data, output)) {
-                fail("it is the data file of {}: choose another name", input.string());
-            }
-            spared.push_back(std::move(data));
-        }
-        spared.push_back(input);
-    }
-    return spared;
 }
 
 } // namespace
@@ -118,10 +86,7 @@ flat_plan plan_output(const path& file, const description& about, const write_op
         check_description(about);
         flat_plan plan{
             .file = file, .given = about, .written = as_written(about, kind), .gzip = has_extension(file, ".gz")};
-        const std::vector<path> spared = spared_files(file, options.inputs);
-        if (has_extension(file, ".mhd .nhdr")) {
-            plan.data_file = choose_data_file(file, spared);
-        }
+        choose_data_file(plan, options.inputs);
         keep_fields(kind.name, plan);
         const affine kept = kind.plan(plan);
         if (!is_invertible(kept)) {

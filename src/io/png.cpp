@@ -10,28 +10,112 @@
 namespace texspan::io {
 namespace {
 
+constexpr std::int64_t longest_side = 1'000'000;
+
 /// libpng reports an error by a long jump, so nothing with a destructor may be alive inside a call of `attempt`.
-class png_decoder {
+class png_session {
 public:
-    explicit png_decoder(const path& file) : file_(file) {
-        if (!file_.read_text(0, 8).starts_with("\x89PNG")) {
-            fail("not a PNG file: it does not start with PNG's signature");
-        }
-        png_ = ::png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {});
+    png_session(const png_session&) = delete;
+    png_session& operator=(const png_session&) = delete;
+
+protected:
+    /// `failure` starts the message of an error.
+    explicit png_session(const char* failure) : failure_(failure) {}
+    ~png_session() = default;
+
+    template <class Create>
+    void start(const Create& create) {
+        png_ = create(PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {});
         info_ = ::png_create_info_struct(png_);
     }
-    png_decoder(const png_decoder&) = delete;
-    png_decoder& operator=(const png_decoder&) = delete;
-    ~png_decoder() { ::png_destroy_read_struct(&png_, &info_, nullptr); }
 
-    description read_header() {
+    template <class Work>
+    void attempt(const Work& work) {
         if (info_ == nullptr) {
             throw std::bad_alloc{};
         }
+        if (setjmp(png_jmpbuf(png_)) != 0) {
+            fail("{}{}", failure_, problem_);
+        }
+        work();
+    }
+
+    /// libpng's callback for the next bytes of the disk_file that is its I/O pointer.
+    template <auto Move>
+    static void on_bytes(png_structp png, png_bytep memory, std::size_t count) {
+        auto& self = *static_cast<png_session*>(::png_get_error_ptr(png));
+        try {
+            const auto& file = *static_cast<const disk_file*>(::png_get_io_ptr(png));
+            (file.*Move)(self.offset_, reinterpret_cast<std::byte*>(memory), static_cast<std::int64_t>(count));
+            self.offset_ += static_cast<std::int64_t>(count);
+            return;
+        } catch (const error& problem) {
+            self.problem_ = problem.what();
+        }
+        ::png_longjmp(png, 1);
+    }
+
+    png_structp png_ = nullptr;
+    png_infop info_ = nullptr;
+
+private:
+    static void on_error(png_structp png, png_const_charp message) {
+        static_cast<png_session*>(::png_get_error_ptr(png))->problem_ = message;
+        ::png_longjmp(png, 1);
+    }
+
+    const char* failure_;
+    std::string problem_;
+    std::int64_t offset_ = 0;
+};
+
+class png_encoder : png_session {
+public:
+    png_encoder() : png_session("") { start(::png_create_write_struct); }
+    ~png_encoder() { ::png_destroy_write_struct(&png_, &info_); }
+
+    void write(const disk_file& file, const any_view& picture) {
+        constexpr std::array kinds{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
+        const extent3 size = picture.extent();
+        attempt([&] {
+            ::png_set_write_fn(png_, const_cast<disk_file*>(&file), on_bytes<&disk_file::write>, [](png_structp) {});
+            ::png_set_IHDR(png_, info_, static_cast<png_uint_32>(size.width), static_cast<png_uint_32>(size.height), 8,
+                           kinds.at(static_cast<std::size_t>(picture.format().channels - 1)), PNG_INTERLACE_NONE,
+                           PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+            ::png_set_sRGB(png_, info_, PNG_sRGB_INTENT_PERCEPTUAL);
+            ::png_write_info(png_, info_);
+            for (std::int64_t y = 0; y < size.height; ++y) {
+                ::png_write_row(png_, reinterpret_cast<png_const_bytep>(row_of(picture, y, 0)));
+            }
+            ::png_write_end(png_, info_);
+        });
+    }
+};
+
+class png_decoder : png_session {
+public:
+    explicit png_decoder(const path& file) : png_session("the PNG data is truncated or corrupt: "), file_(file) {
+        if (!file_.read_text(0, 8).starts_with("\x89PNG")) {
+            fail("not a PNG file: it does not start with PNG's signature");
+        }
+        start(::png_create_read_struct);
+    }
+    ~png_decoder() { ::png_destroy_read_struct(&png_, &info_, nullptr); }
+
+    description read_header() {
         double packed_size = 0;
         attempt([&] {
-            ::png_set_read_fn(png_, this, on_read);
+            ::png_set_read_fn(png_, &file_, on_bytes<&disk_file::read>);
+            ::png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
             ::png_read_info(png_, info_);
+        });
+        description about{.axes = 2};
+        about.grid.extent = {::png_get_image_width(png_, info_), ::png_get_image_height(png_, info_)};
+        if (std::max(about.grid.extent.width, about.grid.extent.height) > longest_side) {
+            fail("it has {} x {} pixels, past the limit of {} a side for PNG", about.grid.extent.width,
+                 about.grid.extent.height, longest_side);
+        }
+        attempt([&] {
             packed_size = static_cast<double>(::png_get_rowbytes(png_, info_)) * ::png_get_image_height(png_, info_);
             if (::png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE) {
                 ::png_set_palette_to_rgb(png_);
@@ -41,10 +125,9 @@ public:
             passes_ = ::png_set_interlace_handling(png_);
             ::png_read_update_info(png_, info_);
         });
-        description about{.axes = 2};
-        about.grid.extent = {::png_get_image_width(png_, info_), ::png_get_image_height(png_, info_)};
         about.stored = {::png_get_bit_depth(png_, info_) == 16 ? scalar::uint16 : scalar::uint8,
                         ::png_get_channels(png_, info_)};
+        about.color = about.stored.channels >= 3;
         // Deflate packs at most 1032 bytes into one.
         if (packed_size / 1032 > static_cast<double>(file_.size())) {
             fail("the header claims {} pixels, more than a file of {} can hold", text(about.grid.extent),
@@ -65,37 +148,8 @@ public:
     }
 
 private:
-    template <class Work>
-    void attempt(const Work& work) {
-        if (setjmp(png_jmpbuf(png_)) != 0) {
-            fail("the PNG data is truncated or corrupt: {}", problem_);
-        }
-        work();
-    }
-
-    static void on_error(png_structp png, png_const_charp message) {
-        static_cast<png_decoder*>(::png_get_error_ptr(png))->problem_ = message;
-        ::png_longjmp(png, 1);
-    }
-
-    static void on_read(png_structp png, png_bytep to, std::size_t count) {
-        auto& self = *static_cast<png_decoder*>(::png_get_io_ptr(png));
-        try {
-            self.file_.read(self.offset_, reinterpret_cast<std::byte*>(to), static_cast<std::int64_t>(count));
-            self.offset_ += static_cast<std::int64_t>(count);
-            return;
-        } catch (const error& problem) {
-            self.problem_ = problem.what();
-        }
-        ::png_longjmp(png, 1);
-    }
-
     disk_file file_;
-    std::int64_t offset_ = 0;
-    png_structp png_ = nullptr;
-    png_infop info_ = nullptr;
     int passes_ = 1;
-    std::string problem_;
 };
 
 class png_reader final : public reader {
@@ -133,36 +187,19 @@ std::unique_ptr<reader> open_png(const path& file, const read_options&) {
 
 void write_png(const path& file, const any_view& picture) {
     naming(file, [&] {
-        constexpr std::array<png_uint_32, 4> formats{PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
         const extent3 size = picture.extent();
         const format pixel = picture.format();
         if (pixel.type != scalar::uint8 || pixel.channels > 4 || size.depth != 1 || size.empty() ||
-            std::max(size.width, size.height) > PNG_USER_WIDTH_MAX) {
-            fail("a picture is one slice of 1 to 4 uint8 channels, up to {} pixels a side, not {} of {}",
-                 PNG_USER_WIDTH_MAX, text(size), to_string(pixel));
+            std::max(size.width, size.height) > longest_side) {
+            fail("a picture is one slice of 1 to 4 uint8 channels, up to {} pixels a side, not {} of {}", longest_side,
+                 text(size), to_string(pixel));
         }
         if (!has_extension(file, ".png")) {
             fail("pictures are written as PNG: end the name with .png");
         }
-        const description about{.grid = {size}, .stored = pixel};
-        check_request(about, 0, {}, picture);
-        std::vector<std::byte> dense(static_cast<std::size_t>(payload_size(about)));
-        scatter(about, interleaved, 0, {}, picture, [&](std::int64_t at, std::byte* memory, std::int64_t count) {
-            std::memcpy(dense.data() + at, memory, static_cast<std::size_t>(count));
-        });
-
-        png_image image{};
-        image.version = PNG_IMAGE_VERSION;
-        image.width = static_cast<png_uint_32>(size.width);
-        image.height = static_cast<png_uint_32>(size.height);
-        image.format = formats.at(static_cast<std::size_t>(pixel.channels - 1));
-        png_alloc_size_t length = dense.size() + dense.size() / 4 + 2 * std::size_t{image.height} + 4096;
-        std::vector<std::byte> encoded(length);
-        if (::png_image_write_to_memory(&image, encoded.data(), &length, 0, dense.data(), 0, nullptr) == 0) {
-            fail("the picture could not be encoded: {}", image.message);
-        }
+        check_request({.grid = {size}, .stored = pixel}, 0, {}, picture);
         staged_file output{file};
-        output.file().write(0, encoded.data(), static_cast<std::int64_t>(length));
+        png_encoder{}.write(output.file(), picture);
         output.commit();
     });
 }

@@ -131,12 +131,12 @@ TEST_F(regions, verify_finds_a_wrong_checksum_past_what_was_read) {
 }
 
 TEST_F(regions, the_last_of_more_than_2_to_the_32_voxels_lies_at_the_end_of_the_file) {
-    const ts::volume::description about{.grid = {{2051, 2049, 1025}}, .stored = {ts::scalar::int8}};
+    const ts::volume::description about{.grid = {{2051, 2049, 1025}}, .stored = {ts::scalar::uint8}};
     if (std::cmp_less(std::filesystem::space(folder).available, 2 * about.grid.extent.count())) {
         GTEST_SKIP() << "needs 9 GB of free disk, though it uses next to none";
     }
-    std::int8_t value = 77;
-    const ts::view<std::int8_t> voxel{&value, {1, 1, 1}};
+    std::uint8_t value = 77;
+    const ts::view<std::uint8_t> voxel{&value, {1, 1, 1}};
     for (const std::string name : {"a.nii", "a.nrrd", "a.mha", "a.npy", "a.tif"}) {
         const ts::io::flat_plan plan = ts::io::plan_output(folder / name, about, {});
         ts::io::flat_output output{plan};

@@ -1,3 +1,4 @@
+#include <texspan/io/outputs.hpp>
 #include <texspan/io/tables.hpp>
 #include <texspan/io/transforms.hpp>
 
@@ -34,6 +35,33 @@ std::string matlab_vector(const std::string& name, const std::vector<T>& values)
 vector3 moved_point(const std::filesystem::path& file) {
     const vector3 ras = ts::io::read_transform(file)({-10, 20, 30});
     return {-ras[0], -ras[1], ras[2]};
+}
+
+TEST_F(side_files, a_name_that_was_free_at_the_start_is_never_replaced) {
+    const ts::volume::description about{.grid = {{3, 1, 1}}, .stored = {ts::scalar::uint8}};
+    const auto start = [&](const char* name, std::vector<std::uint8_t> voxels) {
+        auto sink = ts::io::create(folder / name, about);
+        sink->write(0, {}, ts::view{voxels, about.grid.extent});
+        return sink;
+    };
+    const auto first = start("o.mhd", {'o', 'n', 'e'});
+    for (auto& other : std::array{start("o.nhdr", {'t', 'w', 'o'}), start("o.raw", {'s', 'i', 'x'})}) {
+        if (!exists(folder / "o.mhd")) {
+            first->commit();
+        }
+        EXPECT_THAT(refusal([&] { other->commit(); }), HasSubstr("o.raw in the meantime"));
+    }
+    EXPECT_EQ(load("o.raw"), "one");
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator{folder}, {}), 2);
+}
+
+TEST_F(side_files, an_output_path_is_checked_without_a_trace) {
+    ts::io::check_output_path(folder / "new.png");
+    ts::io::check_output_path(save("old.png", "earlier"));
+    EXPECT_THAT(refusal([&] { ts::io::check_output_path(folder / "none/a.png"); }), HasSubstr("No such file"));
+    EXPECT_THAT(refusal([&] { ts::io::check_output_path(folder); }), HasSubstr("a folder"));
+    EXPECT_EQ(load("old.png"), "earlier");
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator{folder}, {}), 1);
 }
 
 TEST_F(side_files, itk_text_transforms_move_a_point_as_simpleitk_does) {

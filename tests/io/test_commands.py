@@ -159,12 +159,17 @@ def test_the_data_file_of_another_header_is_never_overwritten(noise, texspan, va
         np.testing.assert_array_equal(values(output), noise())
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_the_earlier_file_and_nothing_else(build, number):
+@pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "QUIT", "XCPU", "USR1", "USR2", "PIPE", "ALRM"])
+def test_a_signal_leaves_the_earlier_file_and_nothing_else(build, name):
+    def prepare():
+        signal.signal(number, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    number = signal.Signals[f"SIG{name}"]
     np.lib.format.open_memmap("endless.npy", "w+", "uint8", (100_000, 1000, 1000))
     Path("out.nii.gz").write_text("earlier")
     command = [build / "bin/texspan", "convert", "endless.npy", "out.nii.gz"]
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+    with subprocess.Popen(command, preexec_fn=prepare) as process:
         while len(os.listdir()) == 2 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)

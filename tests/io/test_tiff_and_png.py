@@ -1,5 +1,6 @@
 """TIFF, PNG and folders of them, against tifffile and Pillow."""
 
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 tifffile = pytest.importorskip("tifffile")
 GRAY = {"photometric": "minisblack"}
+LIGHT_SHEET = {"axes": "ZYX", "unit": "um", "spacing": 0.2}
 
 
 @pytest.mark.parametrize(
@@ -25,6 +27,67 @@ def test_strips_tiles_and_a_single_directory_give_the_stack(noise, values, refus
     np.testing.assert_array_equal(values("a.TIF"), data, strict=True)
     Path("a.TIF").write_bytes(Path("a.TIF").read_bytes()[:15000])
     refused("a.TIF", "truncated")
+
+
+@pytest.mark.parametrize("options", [{}, {"predictor": True, "byteorder": ">"}, {"tile": (16, 16)}])
+def test_a_flipped_bit_that_zlib_refuses_never_gives_other_values(noise, texspan, options):
+    data = noise("uint16", (13, 15)) % 7
+    tifffile.imwrite("a.tif", data, compression="zlib", **options)
+    whole = Path("a.tif").read_bytes()
+    with tifffile.TiffFile("a.tif") as file:
+        (start,), (size,) = file.pages[0].dataoffsets, file.pages[0].databytecounts
+    causes = ""
+    for bit in np.random.default_rng(2).choice(8 * size, 40, replace=False):
+        damaged = bytearray(whole)
+        damaged[start + bit // 8] ^= 1 << bit % 8
+        Path("a.tif").write_bytes(damaged)
+        result = texspan("convert", "a.tif", "a.npy", status=None)
+        if result.returncode == 0:
+            np.testing.assert_array_equal(np.load("a.npy"), data)
+        else:
+            assert result.returncode == 1 and "corrupt" in result.stderr
+            with pytest.raises(zlib.error):
+                zlib.decompress(damaged[start : start + size])
+        causes += result.stderr
+    assert "fails its checksum" in causes
+
+
+def test_a_last_strip_may_hold_more_rows_than_the_page(noise, values):
+    tifffile.imwrite("a.tif", noise(shape=(8, 7)), compression="zlib", rowsperstrip=4, metadata=None)
+    with tifffile.TiffFile("a.tif", mode="r+") as file:
+        file.pages[0].tags["ImageLength"].overwrite(5)
+    np.testing.assert_array_equal(values("a.tif"), noise(shape=(8, 7))[:5])
+
+
+@pytest.mark.parametrize(
+    "axes, shape, options",
+    [
+        ("ZCYX", (5, 2, 6, 7), GRAY),
+        ("CZYX", (2, 5, 6, 7), GRAY),
+        ("TYX", (5, 6, 7), GRAY),
+        ("CYX", (5, 6, 7), GRAY),
+        ("ZTCYX", (3, 5, 2, 6, 7), GRAY | {"truncate": True}),
+        ("CTZYX", (2, 1, 5, 6, 7), GRAY),
+        ("ZYXC", (5, 6, 7, 2), GRAY | {"planarconfig": "contig"}),
+        ("ZCYX", (5, 3, 6, 7), {"photometric": "rgb", "planarconfig": "separate"}),
+        ("CZYX", (2, 3, 6, 7), {"photometric": "rgb", "planarconfig": "separate"}),
+    ],
+)
+def test_tifffiles_axes_say_what_the_pages_are(noise, values, info, axes, shape, options):
+    tifffile.imwrite("a.tif", noise(shape=shape), metadata={"axes": axes}, **options)
+    with tifffile.TiffFile("a.tif") as file:
+        expected = tifffile.transpose_axes(file.asarray(), file.series[0].axes, "TCZYX")
+    facts = info("a.tif")
+    assert ((facts["frames"], facts["channels"], *facts["size"][::-1]), facts["stderr"]) == (expected.shape, "")
+    np.testing.assert_array_equal(values("a.tif").ravel(), expected.ravel())
+
+
+@pytest.mark.parametrize(
+    "axes, said", [("XYZ", "XYZ is not applied"), ("AZYX", "2 slices, 2 frames"), ("APTZYX", "is not applied")]
+)
+def test_axes_that_a_volume_lacks_are_reported(noise, info, axes, said):
+    tifffile.imwrite("a.tif", noise(shape=(2,) * (len(axes) - 2) + (5, 7)), **GRAY, metadata={"axes": axes})
+    assert said in info("a.tif")["stderr"]
 
 
 def test_a_bilevel_mask_is_zeros_and_ones(noise, values):
@@ -87,6 +150,28 @@ def test_one_ome_size_is_kept_without_the_others(noise, info):
     assert info("a.ome.tif")["spacing"] == [1, 1, 3]
 
 
+def test_a_missing_distance_between_slices_is_reported_and_not_written_as_stated(noise, texspan, info):
+    tifffile.imwrite("a.ome.tif", noise(), **GRAY, metadata={"axes": "ZYX", "PhysicalSizeX": 2, "PhysicalSizeY": 2})
+    tifffile.imwrite("a.tif", noise(), **GRAY, resolution=(50, 50), resolutionunit="centimeter")
+    for name in ("a.ome.tif", "a.tif"):
+        assert "states no distance between slices" in texspan("convert", name, "b.ome.tif").stderr
+        xml = tifffile.tiffcomment("b.ome.tif")
+        assert "PhysicalSizeX" in xml and "PhysicalSizeZ" not in xml
+        assert "states no" not in texspan("convert", name, "b.ome.tif", "--input-spacing", "1,1,3").stderr
+        assert 'PhysicalSizeZ="3000"' in tifffile.tiffcomment("b.ome.tif")
+
+
+def test_a_sheared_stack_has_the_distance_between_its_planes(noise, texspan):
+    tifffile.imwrite("a.tif", noise("uint16"), imagej=True, resolution=(10, 10), metadata=LIGHT_SHEET)
+    for name in ("b.tif", "b.ome.tif"):
+        texspan("resample", "a.tif", name, "--matrix", "1 0 3 0  0 1 0 0  0 0 1 0", "--device", "cpu")
+    with tifffile.TiffFile("b.tif") as file:
+        assert file.imagej_metadata["spacing"] == pytest.approx(0.2)
+        assert file.pages[0].resolution == pytest.approx((10, 10))
+    pixels = tifffile.xml2dict(tifffile.tiffcomment("b.ome.tif"))["OME"]["Image"]["Pixels"]
+    assert [pixels[f"PhysicalSize{axis}"] for axis in "XYZ"] == pytest.approx([0.1, 0.1, 0.2])
+
+
 def test_imagej_planes_follow_a_stated_order_and_a_curve_is_reported(noise, values, info):
     data = noise(shape=(2, 3, 5, 7))
     description = "ImageJ=1\nimages=6\nchannels=2\nslices=3\norder=zct\ncf=2\nc0=5"
@@ -138,7 +223,7 @@ def test_color_samples_are_channels(noise, values, planar):
     [
         ("uint16", (3, 5, 7)),
         ("float64", (5, 7)),
-        ("int8", (2, 3, 5, 7)),
+        ("int16", (2, 3, 5, 7)),
         ("uint8", (1, 3, 4, 5, 7)),
         ("float32", (3, 2, 4, 5, 7)),
     ],
@@ -147,7 +232,7 @@ def test_tifffile_reads_what_is_written(noise, texspan, values, name, dtype, sha
     data = noise(dtype, shape)
     np.save("a.npy", data)
     texspan("convert", "a.npy", name, "--input-spacing", "0.3,0.5,2")
-    expected = np.moveaxis(data, 1, -1).squeeze() if data.ndim == 5 else data
+    expected = np.moveaxis(data, 1, -1 if dtype == "uint8" else 2).squeeze() if data.ndim == 5 else data
     np.testing.assert_array_equal(tifffile.imread(name), expected, strict=True)
     np.testing.assert_array_equal(values(name), data, strict=True)
     with tifffile.TiffFile(name) as file:
@@ -176,6 +261,11 @@ def test_a_png_gives_its_pixels(noise, values, refused, dtype, shape):
     )
     Path("a.png").write_bytes(Path("a.png").read_bytes()[:-30])
     refused("a.png", "truncated")
+
+
+def test_a_png_past_the_limit_is_not_called_truncated(refused):
+    pytest.importorskip("PIL.Image").new("L", (1_000_001, 1)).save("a.png")
+    refused("a.png", "1000001 x 1", "limit of 1000000")
 
 
 @pytest.fixture(params=["tif", "png"])

@@ -156,6 +156,16 @@ def test_an_error_on_one_rank_ends_all_and_leaves_nothing(mpirun, tmp_path):
     assert os.listdir(tmp_path) == ["in.npy"]
 
 
+def test_interrupting_mpirun_leaves_nothing(mpirun, tmp_path):
+    raw = sparse_raw(tmp_path / "in.raw", (1001, 733, 589))
+    job = mpirun(2, "in.raw", "out.mhd", *raw, *TURN, "--type", "uint8", "--filter", "cubic", "--device", "cpu")
+    next(line for line in job.stderr if line.startswith("texspan: running"))
+    assert len(os.listdir(tmp_path)) == 3
+    job.send_signal(signal.SIGINT)
+    job.communicate(timeout=120)
+    assert os.listdir(tmp_path) == ["in.raw"]
+
+
 def test_a_killed_rank_leaves_no_file_that_looks_finished(mpirun, tmp_path):
     raw = sparse_raw(tmp_path / "in.raw", (501, 433, 389))
     job = mpirun(

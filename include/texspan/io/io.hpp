@@ -1,6 +1,7 @@
 #pragma once
 
 #include <texspan/io/files.hpp>
+#include <texspan/io/outputs.hpp>
 #include <texspan/io/statistics.hpp>
 #include <texspan/io/tables.hpp>
 #include <texspan/io/transforms.hpp>

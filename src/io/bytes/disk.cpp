@@ -6,38 +6,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <mutex>
-#include <random>
+#include <cstdlib>
 #include <utility>
 
 namespace texspan::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-[[noreturn]] void fail_system(const char* action) {
-    fail("cannot {}: {}", action, std::generic_category().message(errno));
-}
-
-struct unfinished_outputs {
-    std::mutex mutex;
-    std::vector<path> names;
-};
-
-/// Never destroyed, since a signal can come while the process exits.
-unfinished_outputs& unfinished() {
-    static auto* const all = new unfinished_outputs;
-    return *all;
-}
-
-void check_room(const path& folder, std::int64_t size) {
-    std::error_code unknown;
-    const fs::space_info space = fs::space(folder, unknown);
-    if (!unknown && space.capacity > 0 && std::cmp_less(space.available, size)) {
-        fail("no space on the disk: {} are needed in {}, and {} are free", text(bytes{size}), folder.string(),
-             text(bytes{space.available}));
-    }
-}
 
 int open_to_read(const path& file) {
     // Without O_NONBLOCK, opening a pipe would wait for its writer.
@@ -117,12 +92,13 @@ void disk_file::close(bool durable) {
 }
 
 std::unique_ptr<disk_file> scratch_file(std::int64_t size) {
-    const path folder = fs::temp_directory_path();
+    const char* const named = std::getenv("TMPDIR");
+    const path folder = named != nullptr && *named != '\0' ? named : "/tmp";
     check_room(folder, size);
     std::string name = folder / "texspan-XXXXXX";
     const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
     if (descriptor < 0) {
-        fail_system("create a scratch file in TMPDIR");
+        fail_system(fmt::format("create a scratch file in {} (TMPDIR names the folder)", folder.string()));
     }
     ::unlink(name.c_str());
     return std::make_unique<disk_file>(descriptor);
@@ -133,70 +109,32 @@ bool same_file(const path& first, const path& second) {
     return fs::equivalent(first, second, missing);
 }
 
-// Resolving links makes the output replace what a link points to, and not the link.
-staged_file::staged_file(const path& target, std::int64_t size) : target_(fs::weakly_canonical(fs::absolute(target))) {
-    struct stat earlier{};
-    replaces_ = ::stat(target_.c_str(), &earlier) == 0;
-    if (replaces_ && !S_ISREG(earlier.st_mode)) {
-        fail("cannot write it: it is {}", S_ISDIR(earlier.st_mode) ? "a folder" : "a pipe or a device");
+path followed(path file) {
+    // exists() throws for links that form a circle.
+    while (!fs::exists(file) && fs::is_symlink(file)) {
+        file = file.parent_path() / fs::read_symlink(file);
     }
-    if (replaces_ && ::access(target_.c_str(), W_OK) != 0) {
-        fail_system("replace it");
-    }
-    check_room(target_.parent_path(), size);
-    const path name = target_.parent_path() / fmt::format(".texspan-{:08x}.part", std::random_device{}());
-    {
-        const std::scoped_lock lock{unfinished().mutex};
-        const int descriptor = ::open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor < 0) {
-            fail_system("create it");
-        }
-        file_ = std::make_unique<disk_file>(descriptor);
-        temporary_ = name;
-        unfinished().names.push_back(name);
-    }
-    if (replaces_) {
-        ::fchmod(file_->descriptor(), earlier.st_mode & 0777);
-    }
-    if (::ftruncate(file_->descriptor(), size) != 0) {
-        const int cause = errno;
-        discard();
-        errno = cause;
-        fail_system("write it");
+    return fs::weakly_canonical(fs::absolute(file));
+}
+
+path beside(const path& header, const path& name) {
+    std::error_code unknown;
+    path file = header.parent_path() / name;
+    return fs::exists(file, unknown) || !fs::is_symlink(header, unknown) ? file : followed(header).parent_path() / name;
+}
+
+void check_room(const path& folder, std::int64_t size, int ratio) {
+    std::error_code unknown;
+    const fs::space_info space = fs::space(folder, unknown);
+    if (!unknown && space.capacity > 0 && std::cmp_less(space.available, size / ratio)) {
+        fail("no space on the disk: {} are needed in {}{}, and {} are free", text(bytes{size / ratio}), folder.string(),
+             ratio > 1 ? fmt::format(" even if the {} shrink {} times", text(bytes{size}), ratio) : "",
+             text(bytes{space.available}));
     }
 }
 
-staged_file::~staged_file() {
-    discard();
-}
-
-void staged_file::discard() {
-    const std::scoped_lock lock{unfinished().mutex};
-    if (std::erase(unfinished().names, temporary_) > 0) {
-        ::unlink(temporary_.c_str());
-    }
-}
-
-void staged_file::commit(staged_file* data) {
-    // If the power failed, a rename that reached the disk before its data would lose the earlier file.
-    if (data != nullptr) {
-        data->file_->close(replaces_);
-    }
-    file_->close(replaces_);
-    const std::scoped_lock lock{unfinished().mutex};
-    for (const staged_file* part : {data, this}) {
-        if (part != nullptr) {
-            fs::rename(part->temporary_, part->target_);
-            std::erase(unfinished().names, part->temporary_);
-        }
-    }
-}
-
-void abandon_outputs() {
-    unfinished().mutex.lock();
-    for (const path& name : unfinished().names) {
-        ::unlink(name.c_str());
-    }
+void fail_system(std::string_view action) {
+    fail("cannot {}: {}", action, std::generic_category().message(errno));
 }
 
 } // namespace texspan::io

@@ -38,32 +38,16 @@ std::unique_ptr<disk_file> scratch_file(std::int64_t size);
 /// Whether two names lead to one existing file.
 bool same_file(const path& first, const path& second);
 
-/// An output under a hidden name beside its target. It is removed unless it is committed.
-class staged_file {
-public:
-    /// Throws unless the disk has room for `size` bytes, which is 0 if not known.
-    explicit staged_file(const path& target, std::int64_t size = 0);
-    staged_file(const staged_file&) = delete;
-    staged_file& operator=(const staged_file&) = delete;
-    ~staged_file();
+/// The absolute name at the end of any links, where there need be no file yet.
+path followed(path file);
 
-    const disk_file& file() const { return *file_; }
-    const path& temporary_name() const { return temporary_; }
+/// A file that a header names. If the header is a link and the file is not beside that, it is beside the real header.
+path beside(const path& header, const path& name);
 
-    /// Gives `data`, if there is one, and then this file their names. No interrupt falls between the two.
-    void commit(staged_file* data = nullptr);
+/// Throws unless the folder's disk has room for `size` bytes, once they are compressed by `ratio`.
+void check_room(const path& folder, std::int64_t size, int ratio = 1);
 
-private:
-    void discard();
-
-    path target_;
-    path temporary_;
-    bool replaces_ = false;
-    std::unique_ptr<disk_file> file_;
-};
-
-/// For a process that is about to die of a signal: removes every unfinished output, and makes any later commit() wait
-/// forever. Call it from a thread, not from the signal handler.
-void abandon_outputs();
+/// Throws "cannot ACTION", with errno's text.
+[[noreturn]] void fail_system(std::string_view action);
 
 } // namespace texspan::io

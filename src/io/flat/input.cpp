@@ -284,12 +284,12 @@ std::vector<path> named_data_files(const path& header, std::string_view name, st
             fail("the list of data files must have 1 to {} names", most_data_files);
         }
     } else if (names = numbered_names(name); names.empty()) {
-        return {header.parent_path() / name};
+        return {beside(header, name)};
     }
     check_file_count(name, std::ssize(names), sides);
     std::vector<path> files;
     for (const std::string& each : names) {
-        files.push_back(header.parent_path() / each);
+        files.push_back(beside(header, each));
         // One missing file is enough for the message, however many a pattern names.
         if (std::error_code unknown; !std::filesystem::exists(files.back(), unknown)) {
             fail("its data file {} is missing", files.back().string());

@@ -114,7 +114,7 @@ std::string with_whole_range(const path& file, std::string_view name, std::int64
     const std::size_t percent = std::min(name.find('%'), name.size());
     const std::vector<std::string_view> words = split(name.substr(percent));
     std::error_code unknown;
-    if (words.empty() || words.size() > 2 || std::filesystem::exists(file.parent_path() / name, unknown)) {
+    if (words.empty() || words.size() > 2 || std::filesystem::exists(beside(file, name), unknown)) {
         return std::string{name};
     }
     const std::int64_t first =

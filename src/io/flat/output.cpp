@@ -1,5 +1,7 @@
 #include "io/flat/output.hpp"
 
+#include <texspan/io/outputs.hpp>
+
 #include "io/bytes/gzip_writer.hpp"
 #include "io/flat/input.hpp"
 #include "io/values.hpp"
@@ -11,6 +13,8 @@ namespace texspan::io {
 namespace {
 
 constexpr std::int64_t chunk_size = 1 << 20;
+/// Scans shrink 2 to 5 times. Only a volume that is nearly all one value does better than this.
+constexpr int best_plausible_compression = 100;
 
 /// Values that a slope makes are computed ones, and may be rounded. Stored values may not.
 void check_fits_float32(const description& given, std::span<const double> values) {
@@ -52,17 +56,18 @@ public:
     }
 
     void commit() final {
-        guarded([&] {
-            if (const std::int64_t all = plan_.given.grid.extent.count() * plan_.given.frames; voxels_ < all) {
-                fail("only {} of {} voxels were written before commit()", voxels_, all);
-            }
-            finish();
-        });
+        guarded([&] { finish(); });
         closed_ = true;
     }
 
 protected:
     const flat_plan& plan() const { return plan_; }
+
+    void check_complete() const {
+        if (const std::int64_t all = plan_.given.grid.extent.count() * plan_.given.frames; voxels_ < all) {
+            fail("only {} of {} voxels were written before commit()", voxels_, all);
+        }
+    }
 
 private:
     virtual void put(std::int64_t at, const std::byte* from, std::int64_t count) = 0;
@@ -93,7 +98,10 @@ private:
         output_.payload().file().write(plan().payload_offset() + at, from, count);
     }
 
-    void finish() override { output_.commit(); }
+    void finish() override {
+        check_complete();
+        output_.commit();
+    }
 
     flat_output output_{plan()};
 };
@@ -101,6 +109,7 @@ private:
 class compressing_writer final : public writer {
 public:
     explicit compressing_writer(flat_plan planned) : writer(std::move(planned)) {
+        check_room(output_.temporary_name().parent_path(), payload_size(plan().written), best_plausible_compression);
         gzip_.write(plan().header.data(), std::ssize(plan().header));
         if (!is_sequential(plan().written, plan().order)) {
             unordered_ = scratch_file(payload_size(plan().written));
@@ -121,6 +130,7 @@ private:
     }
 
     void finish() override {
+        check_complete();
         const std::int64_t size = payload_size(plan().written);
         for (; unordered_ && position_ < size; position_ += chunk_size) {
             const std::string chunk = unordered_->read_text(position_, chunk_size);
@@ -135,6 +145,37 @@ private:
     std::int64_t position_ = 0;
     /// Holds a payload whose channels lie apart, since each slice brings a part of every one.
     std::unique_ptr<disk_file> unordered_;
+};
+
+/// The first process stages the files and writes the header. Any process removes them if it fails, since a launcher
+/// kills the others as soon as one has ended.
+class shared_writer final : public writer {
+public:
+    shared_writer(flat_plan planned, std::unique_ptr<shared_file> through)
+        : writer(std::move(planned)), through_(std::move(through)),
+          staged_(through_->is_first() ? std::make_unique<flat_output>(plan()) : nullptr),
+          header_(through_->broadcast(staged_ ? staged_->header().temporary_name() : "")),
+          payload_(through_->broadcast(staged_ ? staged_->payload().temporary_name() : "")) {
+        through_->open(payload_.get());
+    }
+
+private:
+    void put(std::int64_t at, const std::byte* from, std::int64_t count) override {
+        through_->write(plan().payload_offset() + at, from, count);
+    }
+
+    void finish() override {
+        through_->close();
+        if (staged_) {
+            staged_->commit();
+        }
+        through_->broadcast("committed");
+    }
+
+    std::unique_ptr<shared_file> through_;
+    std::unique_ptr<flat_output> staged_;
+    unfinished_name header_;
+    unfinished_name payload_;
 };
 
 } // namespace
@@ -174,7 +215,7 @@ flat_output::flat_output(const flat_plan& plan)
       header_(plan.file, std::ssize(plan.header) + (plan.data_file.empty() ? payload_size(plan.written) : 0)) {
     header_.file().write(0, plan.header.data(), std::ssize(plan.header));
     if (!plan.data_file.empty()) {
-        data_ = std::make_unique<staged_file>(plan.data_file, payload_size(plan.written));
+        data_ = std::make_unique<staged_file>(plan.data_file, payload_size(plan.written), plan.replaces_data);
     }
 }
 
@@ -195,6 +236,17 @@ std::unique_ptr<volume::sink> create(const path& file, const description& about,
             return std::make_unique<compressing_writer>(std::move(plan));
         }
         return std::make_unique<plain_writer>(std::move(plan));
+    });
+}
+
+std::unique_ptr<volume::sink> create_shared(const path& file, const description& about,
+                                            std::unique_ptr<shared_file> through, const write_options& options) {
+    flat_plan plan = plan_output(file, about, options);
+    return naming(file, [&] {
+        if (plan.gzip) {
+            fail("processes cannot share a compressed file: write an uncompressed one, and convert it afterward");
+        }
+        return std::make_unique<shared_writer>(std::move(plan), std::move(through));
     });
 }
 

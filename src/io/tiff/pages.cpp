@@ -3,6 +3,7 @@
 #include "io/flat/layout.hpp"
 #include "io/values.hpp"
 
+#include <isa-l/igzip_lib.h>
 #include <tiffio.h>
 
 #include <algorithm>
@@ -33,6 +34,56 @@ int keep_first_error(TIFF*, void* problem, const char*, const char* pattern, va_
         kept = message.data();
     }
     return 1;
+}
+
+/// The values of a tag that libtiff has no name for. None unless they are of that type.
+template <class Value>
+std::span<const Value> private_field(TIFF* tiff, ttag_t tag, TIFFDataType type) {
+    const TIFFField* const known = ::TIFFFindField(tiff, tag, type);
+    std::uint32_t count = 0;
+    const Value* values = nullptr;
+    if (known == nullptr || ::TIFFFieldReadCount(known) != TIFF_VARIABLE2 ||
+        ::TIFFGetField(tiff, tag, &count, &values) == 0) {
+        return {};
+    }
+    return {values, count};
+}
+
+std::vector<std::string> imagej_parts_of(TIFF* tiff) {
+    std::span<const char> rest = private_field<char>(tiff, imagej_parts_tag, TIFF_BYTE);
+    std::vector<std::string> parts;
+    for (const std::uint32_t size : private_field<std::uint32_t>(tiff, imagej_sizes_tag, TIFF_LONG)) {
+        if (size > rest.size()) {
+            return {};
+        }
+        parts.emplace_back(rest.begin(), rest.begin() + size);
+        rest = rest.subspan(size);
+    }
+    return parts;
+}
+
+/// What a zlib stream holds. Nothing unless it ends within `most` bytes, and has the right checksum there.
+std::optional<std::int64_t> inflated_size(std::string& stream, std::int64_t most) {
+    std::int64_t size = 0;
+    const auto state = std::make_unique_for_overwrite<inflate_state>();
+    ::isal_inflate_init(state.get());
+    state->crc_flag = ISAL_ZLIB;
+    std::array<std::uint8_t, 1 << 16> unused;
+    for (std::size_t used = 0; state->block_state != ISAL_BLOCK_FINISH;) {
+        const auto offered = static_cast<std::uint32_t>(std::min<std::size_t>(stream.size() - used, 1 << 30));
+        state->next_in = reinterpret_cast<std::uint8_t*>(stream.data() + used);
+        state->avail_in = offered;
+        state->next_out = unused.data();
+        state->avail_out = unused.size();
+        const bool failed = ::isal_inflate(state.get()) != ISAL_DECOMP_OK;
+        const bool stuck = state->avail_in == offered && state->avail_out == unused.size();
+        used += offered - state->avail_in;
+        size += std::ssize(unused) - state->avail_out;
+        if (failed || size > most || (stuck && state->block_state != ISAL_BLOCK_FINISH)) {
+            return {};
+        }
+    }
+    return size;
 }
 
 std::int64_t divide_up(std::int64_t whole, std::int64_t part) {
@@ -167,6 +218,10 @@ void tiff_pages::describe_first(const chunking& page) {
     TIFF* const tiff = tiff_.get();
     shape = page.shape;
     comment = field<const char*>(tiff, TIFFTAG_IMAGEDESCRIPTION, "");
+    imagej_parts = imagej_parts_of(tiff);
+    const auto photometric = field<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC);
+    color = photometric == PHOTOMETRIC_RGB || photometric == PHOTOMETRIC_YCBCR;
+    planar = page.planes > 1;
     resolution = {field<float>(tiff, TIFFTAG_XRESOLUTION), field<float>(tiff, TIFFTAG_YRESOLUTION)};
     const int unit = field<std::uint16_t>(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
     resolution_unit = unit == RESUNIT_INCH ? 25.4 : unit == RESUNIT_CENTIMETER ? 10 : 0;
@@ -184,15 +239,52 @@ void tiff_pages::describe_first(const chunking& page) {
     }
 }
 
+/// libtiff stops once it has a chunk's `size` bytes, which may be before the checksum.
+void tiff_pages::check_deflated(std::uint32_t chunk, std::int64_t size) {
+    TIFF* const tiff = tiff_.get();
+    const auto compression = field<std::uint16_t>(tiff, TIFFTAG_COMPRESSION);
+    if (compression != COMPRESSION_ADOBE_DEFLATE && compression != COMPRESSION_DEFLATE) {
+        return;
+    }
+    const auto start = static_cast<std::int64_t>(::TIFFGetStrileOffset(tiff, chunk));
+    const auto held = static_cast<std::int64_t>(::TIFFGetStrileByteCount(tiff, chunk));
+    // Unless libtiff has undone a predictor or an order of bytes, the checksum is that of what it gave.
+    const std::uint32_t sum =
+        ::isal_adler32(1, reinterpret_cast<const unsigned char*>(buffer_.data()), static_cast<std::uint64_t>(size));
+    if (file_.read_text(start + held - 4, 4) == bytes_of(__builtin_bswap32(sum))) {
+        return;
+    }
+    std::string stream = file_.read_text(start, held);
+    if (field<std::uint16_t>(tiff, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB) {
+        ::TIFFReverseBits(reinterpret_cast<std::uint8_t*>(stream.data()), std::ssize(stream));
+    }
+    const std::optional<std::int64_t> whole = inflated_size(stream, chunks_.height * chunks_.row_size + trusted_chunk);
+    if (!whole) {
+        fail("the TIFF file is corrupt: {} {} of page {} fails its checksum", chunks_.tiled ? "tile" : "strip",
+             chunk + 1, page_ + 1);
+    }
+    // Some programs fill the last strip with rows that the page does not have. Given too little room for those,
+    // libdeflate may stop short of filling it, and libtiff reports success.
+    if (*whole > size) {
+        ::TIFFSetField(tiff, TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_ZLIB);
+        decode(chunk, size);
+    }
+}
+
+void tiff_pages::decode(std::uint32_t chunk, std::int64_t size) {
+    problem_.clear();
+    const auto decoder = chunks_.tiled ? ::TIFFReadEncodedTile : ::TIFFReadEncodedStrip;
+    if (decoder(tiff_.get(), chunk, buffer_.data(), size) != size) {
+        fail_damaged();
+    }
+}
+
 const std::byte* tiff_pages::decoded(std::uint32_t chunk, std::int64_t rows) {
     if (std::exchange(buffered_, -1) != chunk) {
         const std::int64_t size = rows * chunks_.row_size;
         buffer_.resize(static_cast<std::size_t>(rows * chunks_.width * chunks_.pixel_size));
-        problem_.clear();
-        if ((chunks_.tiled ? ::TIFFReadEncodedTile : ::TIFFReadEncodedStrip)(tiff_.get(), chunk, buffer_.data(),
-                                                                             size) != size) {
-            fail_damaged();
-        }
+        decode(chunk, size);
+        check_deflated(chunk, size);
         // From the end, so that no bit is overwritten before it is read.
         for (std::int64_t i = chunks_.bilevel ? std::ssize(buffer_) : 0; i-- > 0;) {
             const std::int64_t x = i % chunks_.width;
@@ -220,7 +312,7 @@ void tiff_pages::read_chunk(std::uint32_t chunk, std::int64_t rows, index3 origi
     });
 }
 
-void tiff_pages::read(std::int64_t page, index3 origin, const any_view& to) {
+void tiff_pages::read(std::int64_t page, int first_sample, index3 origin, const any_view& to) {
     if (page != std::exchange(page_, -1)) {
         buffered_ = -1;
         problem_.clear();
@@ -234,8 +326,12 @@ void tiff_pages::read(std::int64_t page, index3 origin, const any_view& to) {
     }
     page_ = page;
     const index3 end{origin.x + to.extent().width, origin.y + to.extent().height};
-    for (std::int64_t plane = 0; plane < chunks_.planes; ++plane) {
-        const any_view samples = chunks_.planes > 1 ? to.channel(static_cast<int>(plane)) : to;
+    if (chunks_.planes == 1 && to.format() != shape.pixel) {
+        fail("page {} has its samples interleaved, and page 1 has not", page + 1);
+    }
+    for (int channel = 0; channel < (chunks_.planes > 1 ? to.format().channels : 1); ++channel) {
+        const any_view samples = chunks_.planes > 1 ? to.channel(channel) : to;
+        const std::int64_t plane = first_sample + channel;
         for (std::int64_t down = origin.y / chunks_.height; down * chunks_.height < end.y; ++down) {
             for (std::int64_t across = origin.x / chunks_.width; across * chunks_.width < end.x; ++across) {
                 const index3 corner{across * chunks_.width, down * chunks_.height};

@@ -11,6 +11,10 @@ struct tiff;
 
 namespace texspan::io {
 
+/// ImageJ's private tags: the sizes of some parts, and the parts end to end.
+inline constexpr std::uint16_t imagej_sizes_tag = 50838;
+inline constexpr std::uint16_t imagej_parts_tag = 50839;
+
 struct page_shape {
     std::int64_t width = 0;
     std::int64_t height = 0;
@@ -32,8 +36,9 @@ public:
     /// Thumbnails and masks do not count, but in OME-TIFF.
     std::int64_t count() const { return std::ssize(directories_); }
 
-    /// Reads the box at (origin.x, origin.y) of a page. The pixels of `to` may lie any distance apart.
-    void read(std::int64_t page, index3 origin, const any_view& to);
+    /// Reads the box at (origin.x, origin.y) of a page. The pixels of `to` may lie any distance apart. They hold
+    /// all samples, or from a planar page just `first_sample`.
+    void read(std::int64_t page, int first_sample, index3 origin, const any_view& to);
 
     bool is_ome() const { return comment.starts_with('<') && trimmed(comment).ends_with("OME>"); }
 
@@ -43,6 +48,10 @@ public:
     // Of the first page.
     page_shape shape;
     std::string comment;
+    std::vector<std::string> imagej_parts;
+    bool color = false;
+    /// Whether it has several samples, each in strips of its own.
+    bool planar = false;
     /// Pixels in a unit on x and y, or 0; and the tag's unit in millimeters, or 0.
     std::array<double, 2> resolution{};
     double resolution_unit = 0;
@@ -68,6 +77,8 @@ private:
     void check_chunks(const chunking& page) const;
     void describe_first(const chunking& page);
     void check_page();
+    void check_deflated(std::uint32_t chunk, std::int64_t size);
+    void decode(std::uint32_t chunk, std::int64_t size);
     const std::byte* decoded(std::uint32_t chunk, std::int64_t rows);
     void read_chunk(std::uint32_t chunk, std::int64_t rows, index3 origin, const any_view& to);
 
