@@ -2,10 +2,10 @@
 
 #include "cli/signals.hpp"
 
+#include <texspan/io/outputs.hpp>
+
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
-
-#include <filesystem>
 
 namespace texspan::cli {
 
@@ -15,6 +15,7 @@ inline void check_output(const std::string& file, std::string_view extension) {
         throw CLI::ValidationError("OUT", fmt::format("'{}' does not end in {}", file, extension));
     }
     clean_up_on_signals();
+    io::check_output_path(file);
 }
 
 } // namespace texspan::cli

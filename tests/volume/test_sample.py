@@ -87,7 +87,7 @@ def test_points_outside_are_counted(sample):
         assert "outside" not in sample.said
 
 
-@pytest.mark.parametrize(("output", "status", "cause"), [("v.txt", 2, ".npy")])
+@pytest.mark.parametrize(("output", "status", "cause"), [("nowhere/v.npy", 1, "nowhere"), ("v.txt", 2, ".npy")])
 def test_a_bad_output_is_refused_before_the_input_is_opened(texspan, tmp_path, output, status, cause):
     said = texspan("sample", "absent.nii", "--points", "absent.npy", "-o", output, status=status, cwd=tmp_path).stderr
     assert cause in said and "absent" not in said

@@ -61,15 +61,16 @@ def test_a_cap_too_small_is_refused_with_the_least_that_does(texspan, device, tm
     texspan(*command, f"{least}K")
 
 
-def test_the_picture_counts_against_the_cap(texspan, tmp_path):
+def test_the_picture_counts_against_the_cap(texspan, peak_mib, tmp_path):
     np.save(tmp_path / "in.npy", np.arange(7 * 9 * 11, dtype=np.float32).reshape(7, 9, 11))
     command = ("render", "in.npy", "out.png", "--size", "5001,4001", "--mode", "slice", "--zoom", "0.1")
     command += ("--device", "cpu", "--memory")
     refusal = texspan(*command, "70M", status=1, cwd=tmp_path).stderr
     assert "would do is 77M" in refusal and "picture takes 76.33 MiB" in refusal
+    assert peak_mib(*command, "77M") < 77 + 40
 
 
-@pytest.mark.parametrize(("output", "status", "cause"), [("out.jpg", 2, ".png")])
+@pytest.mark.parametrize(("output", "status", "cause"), [("nowhere/out.png", 1, "nowhere"), ("out.jpg", 2, ".png")])
 def test_a_bad_output_is_refused_before_the_input_is_opened(texspan, tmp_path, output, status, cause):
     said = texspan("render", "absent.nii", output, status=status, cwd=tmp_path).stderr
     assert cause in said and "absent" not in said
