@@ -1,7 +1,10 @@
 """Which DICOM images make a volume, where and in which order, against dcm2niix and SimpleITK."""
 
+import os
 import shutil
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -195,3 +198,21 @@ def test_two_stacks_side_by_side_are_refused(noise, refused):
 
     save_series(noise(shape=(6, 5, 7)), [0, 2, 4] * 2, each=each)
     refused("scan", "side by side", "40 mm apart")
+
+
+def test_a_slice_that_is_replaced_during_the_run_leaves_no_output(noise, build):
+    save_series(noise(), [0, 2, 4])
+    os.utime("scan/IM49", (0, 0))
+    command = [build / "bin/texspan", "resample", "scan", "out.nii.gz", "--spacing", "0.03", "--device", "cpu"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while len(os.listdir()) == 1 and process.poll() is None:
+            time.sleep(0.001)
+        process.send_signal(signal.SIGSTOP)
+        too_late = Path("out.nii.gz").exists()
+        save_series(-noise(), [0, 2, 4])
+        process.send_signal(signal.SIGCONT)
+        said = process.communicate()[1]
+    if too_late:
+        pytest.skip("the run ended before the input could be changed")
+    assert process.returncode == 1 and "it changed" in said
+    assert os.listdir() == ["scan"]

@@ -161,10 +161,19 @@ def test_a_missing_distance_between_slices_is_reported_and_not_written_as_stated
         assert 'PhysicalSizeZ="3000"' in tifffile.tiffcomment("b.ome.tif")
 
 
+def test_a_spacing_with_no_unit_gains_none(noise, texspan):
+    tifffile.imwrite("a.tif", noise(), imagej=True, resolution=(4, 4), metadata={"axes": "ZYX", "spacing": 3})
+    texspan("convert", "a.tif", "b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert "unit" not in file.imagej_metadata
+        assert (*file.pages[0].resolution, file.imagej_metadata["spacing"]) == (4, 4, 3)
+
+
 def test_a_sheared_stack_has_the_distance_between_its_planes(noise, texspan):
     tifffile.imwrite("a.tif", noise("uint16"), imagej=True, resolution=(10, 10), metadata=LIGHT_SHEET)
     for name in ("b.tif", "b.ome.tif"):
-        texspan("resample", "a.tif", name, "--matrix", "1 0 3 0  0 1 0 0  0 0 1 0", "--device", "cpu")
+        said = texspan("resample", "a.tif", name, "--matrix", "1 0 3 0  0 1 0 0  0 0 1 0", "--device", "cpu").stderr
+        assert "alias" not in said
     with tifffile.TiffFile("b.tif") as file:
         assert file.imagej_metadata["spacing"] == pytest.approx(0.2)
         assert file.pages[0].resolution == pytest.approx((10, 10))

@@ -64,3 +64,8 @@ def test_every_subcommand_flag_and_named_value_is_used(texspan):
         flags = {flag for names, _ in forms for flag in names.split(",")}
         values = {value for _, form in forms for value in re.findall(r"\b[a-z]\w+", form)}
         assert {subcommand, *flags, *values} - words == set()
+
+
+def test_the_command_includes_no_private_header_of_the_library():
+    sources = "".join(file.read_text() for file in (ROOT / "src" / "cli").rglob("*.?pp"))
+    assert set(re.findall(r'#include "([^"/]+)', sources)) == {"cli"}

@@ -144,7 +144,7 @@ void drop_duplicates(std::vector<dicom_slice>& slices, const remark_handler& rem
     const auto header = [](const dicom_slice& s) {
         return std::tuple{s.origin(), turn_of(s, true), s.frame, s.slope, s.intercept};
     };
-    std::ranges::stable_sort(slices, {}, header);
+    std::ranges::sort(slices, {}, [&](const dicom_slice& s) { return std::pair{header(s), s.file}; });
     std::set<std::string> copies;
     // An anonymizer may give each copy an identifier of its own, or one to all files.
     const auto repeats = std::ranges::unique(slices, [&](const dicom_slice& a, const dicom_slice& b) {

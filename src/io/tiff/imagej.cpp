@@ -119,8 +119,8 @@ std::string imagej_description(const tiff_stack& planes) {
     }
     lines += planes.groups > 1 || about.frames > 1 ? "hyperstack=true\n" : "";
     if (about.placement != placement::none) {
-        lines += fmt::format("unit={}\nspacing={}\n", length_unit_name(about.unit),
-                             about.grid.spacing()[2] * (1 / about.unit));
+        lines += about.unknown_unit ? "" : fmt::format("unit={}\n", length_unit_name(about.unit));
+        lines += fmt::format("spacing={}\n", about.grid.spacing()[2] * (1 / about.unit));
     }
     return lines;
 }
