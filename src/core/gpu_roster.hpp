@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,12 +26,7 @@ struct gpu_roster {
         return {};
     }
 
-    std::string why_not(int ordinal) const {
-        return fmt::format(
-            "cuda:{} is too old: its compute capability is {:.1f}, and this texspan was built for {:.1f} "
-            "and later (see CMAKE_CUDA_ARCHITECTURES)",
-            ordinal, capability(ordinal) / 10.0, oldest_built / 10.0);
-    }
+    std::string why_not(int ordinal) const;
 };
 
 } // namespace texspan::detail
