@@ -27,7 +27,7 @@ constexpr bool check_array_texel() {
     static_assert(format_of<T>.type == scalar::opaque || format_of<T>.channels != 3,
                   "texspan: arrays and textures have 1, 2 or 4 channels, never 3. Use 4, and pad with "
                   "copy(converted(from), to).");
-    static_assert(format_of<T>.type != scalar::opaque && format_of<T>.channels <= 4 && size_of(format_of<T>.type) <= 4,
+    static_assert(fits_arrays(format_of<T>.type) && format_of<T>.channels <= 4,
                   "texspan: a channel of an array or texture is an integer of 8, 16 or 32 bits, a float16 or a float.");
     return true;
 }

@@ -9,20 +9,29 @@
 #include <string>
 #include <type_traits>
 
-struct __half; // NOLINT(bugprone-reserved-identifier): CUDA's type, accepted without its header
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's types, accepted without their headers
+struct __half;
+struct __nv_bfloat16;
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace texspan {
 
 /// The type of one channel. `opaque` is one byte of a struct that texspan only moves.
-enum class scalar { uint8, int8, uint16, int16, uint32, int32, uint64, int64, float16, float32, float64, opaque };
+enum class scalar { uint8, int8, uint16, int16, uint32, int32, uint64, int64, float16, float32, float64, opaque, bfloat16 };
 
 namespace detail {
+
+/// Every scalar but `opaque`.
+inline constexpr std::array number_types{scalar::uint8,  scalar::int8,  scalar::uint16,  scalar::int16,
+                                         scalar::uint32, scalar::int32, scalar::uint64,  scalar::int64,
+                                         scalar::float16, scalar::float32, scalar::float64, scalar::bfloat16};
 
 TEXSPAN_HOST_DEVICE constexpr int size_of(scalar type) {
     switch (type) {
     case scalar::uint16:
     case scalar::int16:
-    case scalar::float16: return 2;
+    case scalar::float16:
+    case scalar::bfloat16: return 2;
     case scalar::uint32:
     case scalar::int32:
     case scalar::float32: return 4;
@@ -33,8 +42,18 @@ TEXSPAN_HOST_DEVICE constexpr int size_of(scalar type) {
     }
 }
 
+TEXSPAN_HOST_DEVICE constexpr bool is_signed(scalar type) {
+    return type == scalar::int8 || type == scalar::int16 || type == scalar::int32 || type == scalar::int64;
+}
+
 TEXSPAN_HOST_DEVICE constexpr bool is_integer(scalar type) {
-    return type < scalar::float16;
+    return is_signed(type) || type == scalar::uint8 || type == scalar::uint16 || type == scalar::uint32 ||
+           type == scalar::uint64;
+}
+
+/// Whether it can be a channel of an array or a texture.
+constexpr bool fits_arrays(scalar type) {
+    return type != scalar::opaque && type != scalar::bfloat16 && size_of(type) <= 4;
 }
 
 } // namespace detail
@@ -62,19 +81,24 @@ struct vec;
 namespace detail {
 
 template <class T>
-concept scalar_type =
-    (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float16> || std::is_same_v<T, __half>;
+concept brain_float = std::is_same_v<T, bfloat16> || std::is_same_v<T, __nv_bfloat16>;
+
+template <class T>
+concept scalar_type = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float16> ||
+                      std::is_same_v<T, __half> || brain_float<T>;
 
 template <scalar_type T>
 constexpr scalar scalar_of() {
-    if constexpr (std::is_integral_v<T>) {
-        constexpr int rank = sizeof(T) == 1 ? 0 : sizeof(T) == 2 ? 1 : sizeof(T) == 4 ? 2 : 3;
-        return static_cast<scalar>(2 * rank + (std::is_signed_v<T> ? 1 : 0));
-    } else if constexpr (std::is_floating_point_v<T>) {
-        return sizeof(T) == 4 ? scalar::float32 : scalar::float64;
-    } else {
-        return scalar::float16;
+    if (brain_float<T>) {
+        return scalar::bfloat16;
     }
+    for (const scalar type : number_types) {
+        if (size_of(type) == sizeof(T) && is_integer(type) == std::is_integral_v<T> &&
+            is_signed(type) == (std::is_integral_v<T> && std::is_signed_v<T>)) {
+            return type;
+        }
+    }
+    return scalar::opaque;
 }
 
 template <class T>

@@ -7,7 +7,16 @@
 namespace texspan {
 
 /// A filter, as a run-time value.
-enum class filter_mode { nearest, linear, cubic };
+enum class filter_mode {
+    nearest,      ///< halves go up
+    linear,       ///< the B-spline of order 1
+    cubic,        ///< the B-spline of order 3
+    nearest_even, ///< halves go to the even texel, as in PyTorch
+    quadratic,    ///< the B-spline of order 2
+    quartic,      ///< the B-spline of order 4
+    quintic,      ///< the B-spline of order 5
+    keys          ///< Keys' cubic with a = -0.75, PyTorch's and OpenCV's bicubic; it needs no prefilter
+};
 
 /// Whether weights are the texture unit's 8 bits or float32, as a run-time value.
 enum class precision_mode { hardware, exact };
@@ -18,6 +27,11 @@ inline constexpr std::integral_constant<filter_mode, filter_mode::nearest> neare
 inline constexpr std::integral_constant<filter_mode, filter_mode::linear> linear{};
 /// The cubic B-spline. It passes through the data only if the texture was filled by prefilter().
 inline constexpr std::integral_constant<filter_mode, filter_mode::cubic> cubic{};
+inline constexpr std::integral_constant<filter_mode, filter_mode::nearest_even> nearest_even{};
+inline constexpr std::integral_constant<filter_mode, filter_mode::quadratic> quadratic{};
+inline constexpr std::integral_constant<filter_mode, filter_mode::quartic> quartic{};
+inline constexpr std::integral_constant<filter_mode, filter_mode::quintic> quintic{};
+inline constexpr std::integral_constant<filter_mode, filter_mode::keys> keys{};
 } // namespace filter
 
 /// The precisions as constants whose types carry the choice.
@@ -26,12 +40,18 @@ inline constexpr std::integral_constant<precision_mode, precision_mode::hardware
 inline constexpr std::integral_constant<precision_mode, precision_mode::exact> exact{};
 } // namespace precision
 
-/// What lies outside a texture whose texels are a b c.
+/// What lies outside the texels a b c. A texture takes the first four.
 enum class address {
-    clamp,  ///< a a a | a b c | c c c
-    wrap,   ///< a b c | a b c | a b c
-    mirror, ///< c b a | a b c | c b a
-    border  ///< the border color
+    clamp,         ///< a a a | a b c | c c c
+    wrap,          ///< a b c | a b c | a b c
+    mirror,        ///< c b a | a b c | c b a
+    border,        ///< the border color, blended with the edge's
+    inside,        ///< ITK's rule: the edge's values within half a texel of the outer centers, and the border beyond
+    reflect,       ///< mirror, but a tie or a kink is settled as at the point's mirror image, as in SciPy and PyTorch
+    center_clamp,  ///< a point beyond an outer center moves to that center
+    center_wrap,   ///< a point moves by multiples of the distance between the outer centers
+    center_mirror, ///< c b | a b c | b a
+    center_inside  ///< the border color for any point beyond an outer center
 };
 
 /// An address mode for each axis.
@@ -63,21 +83,31 @@ enum class read_mode {
 
 namespace detail {
 
-/// The texel that stands at `i` on an axis of `size`, or -1 for the border.
+TEXSPAN_HOST_DEVICE constexpr bool suits_textures(address mode) {
+    return mode == address::clamp || mode == address::wrap || mode == address::mirror || mode == address::border;
+}
+
+/// The remainder that is never negative.
+template <class Integer>
+TEXSPAN_HOST_DEVICE constexpr Integer phase_of(Integer i, Integer period) {
+    return i < 0 ? period - 1 - (-1 - i) % period : i % period;
+}
+
+/// The texel that stands at `i` on an axis of `size`, or -1 for the border. `mode` is a texture's, or center_mirror.
 template <class Integer>
 TEXSPAN_HOST_DEVICE constexpr Integer addressed(Integer i, Integer size, address mode) {
     if (i >= 0 && i < size) {
         return i;
     }
-    if (mode == address::clamp) {
-        return i < 0 ? 0 : size - 1;
-    }
     if (mode == address::border) {
         return -1;
     }
-    const Integer period = mode == address::wrap ? size : 2 * size;
-    const Integer phase = i < 0 ? period - 1 - (-1 - i) % period : i % period;
-    return phase < size ? phase : period - 1 - phase;
+    if (mode == address::clamp || size == 1) {
+        return i < 0 ? 0 : size - 1;
+    }
+    const Integer period = mode == address::wrap ? size : mode == address::mirror ? 2 * size : 2 * size - 2;
+    const Integer phase = phase_of(i, period);
+    return phase < size ? phase : period - phase - (mode == address::mirror ? 1 : 0);
 }
 
 } // namespace detail

@@ -2,6 +2,7 @@
 
 #include <texspan/any_buffer.hpp>
 #include <texspan/any_texture.hpp>
+#include <texspan/accumulator.hpp>
 #include <texspan/array.hpp>
 #include <texspan/buffer.hpp>
 #include <texspan/copy.hpp>
@@ -15,3 +16,4 @@
 #include <texspan/stream.hpp>
 #include <texspan/texture.hpp>
 #include <texspan/view.hpp>
+#include <texspan/view_sampler.hpp>

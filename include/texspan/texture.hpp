@@ -16,8 +16,9 @@ struct filter_choice {
     constexpr filter_choice(filter_mode chosen) : mode(chosen) {}
     template <filter_mode Mode>
     constexpr filter_choice(std::integral_constant<filter_mode, Mode>) : mode(Mode) {
-        static_assert(Mode != filter_mode::cubic, "texspan: the texture unit has no cubic filter. Ask the texture for "
-                                                  "sampler(filter::cubic, precision::exact) or precision::hardware.");
+        static_assert(Mode == filter_mode::nearest || Mode == filter_mode::linear,
+                      "texspan: the texture unit has no cubic filter, nor any but nearest and linear. Ask the texture "
+                      "for sampler(filter::cubic, precision::exact) or precision::hardware.");
         static_assert(
             Mode != filter_mode::linear || Filterable,
             "texspan: plain integers cannot be filtered. Use read_mode::normalized, or convert them to float.");
@@ -142,7 +143,7 @@ public:
     template <filter_mode Filter, precision_mode Precision>
     interpolator<T, Shape, Read, Filter, Precision> sampler(std::integral_constant<filter_mode, Filter>,
                                                             std::integral_constant<precision_mode, Precision>) const& {
-        return {interpolator_state(Filter != filter_mode::nearest && Precision == precision_mode::hardware), border_};
+        return {interpolator_state(!detail::is_nearest(Filter) && Precision == precision_mode::hardware), border_};
     }
 
     template <class... Arguments>

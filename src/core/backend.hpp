@@ -17,7 +17,7 @@ struct CUevent_st;
 
 namespace texspan::detail {
 
-struct convolution;
+struct any_convolution;
 struct reduction;
 
 using native_stream = CUstream_st*;
@@ -90,7 +90,7 @@ public:
     virtual std::unique_ptr<texture_object> make_texture(const texture_source& source,
                                                          const texture_settings& settings) = 0;
 
-    virtual void convolve(const convolution& job, native_stream in) = 0;
+    virtual void convolve(const any_convolution& job, native_stream in) = 0;
     virtual void reduce(const reduction& job, native_stream in) = 0;
 };
 

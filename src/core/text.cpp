@@ -5,9 +5,11 @@
 namespace texspan {
 
 std::string to_string(scalar type) {
-    static constexpr std::array names{"uint8",  "int8",  "uint16",  "int16",   "uint32",  "int32",
-                                      "uint64", "int64", "float16", "float32", "float64", "opaque"};
-    return names.at(static_cast<std::size_t>(type));
+    if (type == scalar::opaque || type == scalar::bfloat16) {
+        return type == scalar::opaque ? "opaque" : "bfloat16";
+    }
+    const char* kind = !detail::is_integer(type) ? "float" : detail::is_signed(type) ? "int" : "uint";
+    return fmt::format("{}{}", kind, 8 * detail::size_of(type));
 }
 
 std::string to_string(format texel) {

@@ -96,7 +96,7 @@ public:
         return make_texture_unit(source, settings);
     }
 
-    void convolve(const convolution& job, native_stream /*in*/) override { cpu::convolve(job); }
+    void convolve(const any_convolution& job, native_stream /*in*/) override { cpu::convolve(job); }
 
     void reduce(const reduction& job, native_stream /*in*/) override {
         for_each(as_device(), job.to_extent, [&](index3 at) { reduce_texel(job, at); });

@@ -6,6 +6,6 @@ namespace texspan::cpu {
 
 detail::backend& backend();
 
-void convolve(const detail::convolution& job);
+void convolve(const detail::any_convolution& job);
 
 } // namespace texspan::cpu

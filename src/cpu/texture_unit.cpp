@@ -80,6 +80,8 @@ public:
             add_level(static_cast<const std::byte*>(source.memory.data()), source.memory.strides(),
                       source.memory.extent(), false);
         }
+        top_texels = levels_[0].first;
+        top_strides = levels_[0].strides;
         for (int channel = 0; channel < texel_.channels; ++channel) {
             const std::uint32_t bits = stored_bits(settings.border[channel], texel_.type, read_of(channel));
             std::memcpy(border_.data() + std::ptrdiff_t{channel} * size_of(texel_.type), &bits, size_of(texel_.type));

@@ -27,10 +27,10 @@ format format_of_description(cudaChannelFormatDesc described) {
                                                                                  : cudaChannelFormatKindSigned;
     }
     const int channels = described.w != 0 ? 4 : described.y != 0 ? 2 : 1;
-    for (int type = 0; type < static_cast<int>(scalar::opaque); ++type) {
-        const format texel{static_cast<scalar>(type), channels};
+    for (const scalar type : number_types) {
+        const format texel{type, channels};
         const cudaChannelFormatDesc candidate = channel_description(texel);
-        if (std::memcmp(&candidate, &described, sizeof described) == 0) {
+        if (type != scalar::bfloat16 && std::memcmp(&candidate, &described, sizeof described) == 0) {
             return texel;
         }
     }

@@ -90,7 +90,7 @@ public:
         return cuda::make_texture(context_scope{ordinal_}, source, settings);
     }
 
-    void convolve(const convolution& job, native_stream in) override {
+    void convolve(const any_convolution& job, native_stream in) override {
         const context_scope scope{ordinal_, in};
         cuda::convolve(job, in);
     }

@@ -15,7 +15,7 @@ void copy_by_runtime(const detail::transfer& job, std::optional<cudaStream_t> st
 void copy_by_kernel(detail::transfer job, cudaStream_t stream);
 /// Moves 16 bytes a thread to or from an array, if the layouts allow it; else does nothing and returns false.
 bool copy_wide(const detail::transfer& job, cudaStream_t stream);
-void convolve(const detail::convolution& job, cudaStream_t stream);
+void convolve(const detail::any_convolution& job, cudaStream_t stream);
 void reduce(const detail::reduction& job, cudaStream_t stream);
 
 /// A block of up to `threads` that is at most `widest` along x, unless the other axes are too short to fill it.
@@ -33,7 +33,8 @@ inline dim3 block_for(extent3 extent, unsigned threads, unsigned widest, unsigne
 }
 
 /// Launches `kernel(box3 part, Argument argument)` with a thread for each index, in as many grids as that takes.
-void launch(const void* kernel, const void* argument, extent3 extent, dim3 block, cudaStream_t stream);
+void launch(const void* kernel, const void* argument, extent3 extent, dim3 block, cudaStream_t stream,
+            std::size_t shared_bytes = 0);
 
 #if defined(__CUDACC__)
 // CUDA 12 compiles for GPUs that lack it, and CMake's default is one of them.

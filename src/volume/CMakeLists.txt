@@ -1,12 +1,14 @@
 find_package(hwy REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp bricks/*.cpp cpu/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp bricks/*.cpp ../sampling/*.cpp ../sampling/*/*.cpp)
 add_library(texspan_volume STATIC ${sources})
 texspan_part(texspan_volume volume)
 texspan_defaults(texspan_volume)
 target_link_libraries(texspan_volume PUBLIC texspan::texspan PRIVATE fmt::fmt hwy::hwy Threads::Threads)
 
+texspan_kernel_sources(../sampling/general/operations.cpp)
 if(TEXSPAN_CUDA)
-    target_sources(texspan_volume PRIVATE cuda/resample.cu)
+    file(GLOB kernels CONFIGURE_DEPENDS ../sampling/cuda/*.cu)
+    target_sources(texspan_volume PRIVATE ${kernels})
 endif()
 add_subdirectory(render)

@@ -1,7 +1,7 @@
 #include <texspan/volume/transform.hpp>
 
 #include "core/text.hpp"
-#include "volume/mapping.hpp"
+#include "sampling/mapping.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 #include "core/copy/channel_conversion.hpp"
 #include "core/text.hpp"
 #include "core/threads/parallel.hpp"
-#include "volume/position.hpp"
+#include "sampling/points/position.hpp"
 
 #include <texspan/copy.hpp>
 
@@ -44,8 +44,7 @@ void check_fill(const interpolation& how, const description& output) {
         return;
     }
     const double stored = (how.fill - output.intercept) / output.slope;
-    if (is_integer(type) ? !range_of(type).holds(stored)
-                         : std::isfinite(stored) && std::isinf(channel_value(channel_bits(stored, type), type))) {
+    if (!fits(stored, type)) {
         fail("the fill value {} is outside the range of the output, which is {}{}. Choose another value or type.",
              how.fill, to_string(type),
              stored == how.fill || std::isnan(stored) ? "" : " with a slope and an intercept");
@@ -66,7 +65,7 @@ value_path value_path_of(const description& input, const description& output, co
                     {.scale = input.slope, .offset = input.intercept},
                     {.scale = 1 / output.slope, .offset = -output.intercept / output.slope},
                     how.fill};
-    if (how.filter != filter_mode::nearest || how.smoothing != vector3{}) {
+    if (!is_nearest(how.filter) || how.smoothing != vector3{}) {
         return path;
     }
     if (input.slope != output.slope || input.intercept != output.intercept) {

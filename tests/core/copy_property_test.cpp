@@ -22,7 +22,7 @@ ts::format random_format(random_bits& random) {
         return {opaque, static_cast<int>(between(random, 1, 40))};
     }
     const ts::scalar type = one_in(random, 2) ? std::array{uint8, int16, float32}[between(random, 0, 2)]
-                                              : static_cast<ts::scalar>(between(random, 0, static_cast<int>(float64)));
+                                              : ts::detail::number_types[between(random, 0, 11)];
     return {type, std::array{1, 1, 1, 1, 2, 3, 4, 4, 5}[between(random, 0, 8)]};
 }
 
@@ -46,7 +46,7 @@ std::optional<ts::conversion> random_change(random_bits& random, ts::format from
         return std::nullopt;
     }
     to.type = one_in(random, 4) ? from.type
-                                : static_cast<ts::scalar>(between(random, 0, static_cast<int>(ts::scalar::float64)));
+                                : ts::detail::number_types[between(random, 0, 11)];
     to.channels = (from.channels == 3 || from.channels == 4) && one_in(random, 2) ? 7 - from.channels : from.channels;
     const auto order = [&] { return one_in(random, 4) ? std::endian::big : std::endian::little; };
     const bool rescales = one_in(random, 2);

@@ -150,7 +150,7 @@ public:
     }
 
     std::unique_ptr<texture_object> make_texture(const texture_source&, const texture_settings&) override { lacks(); }
-    void convolve(const convolution&, native_stream) override { lacks(); }
+    void convolve(const any_convolution&, native_stream) override { lacks(); }
     void reduce(const reduction&, native_stream) override { lacks(); }
     void launch(const void*, const void*, extent3, native_stream) override { lacks(); }
     double seconds_between(native_event, native_event) override { lacks(); }

@@ -6,6 +6,7 @@
 #include <texspan/format.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -13,6 +14,19 @@
 namespace plain {
 
 __extension__ using half = _Float16;
+
+/// A float whose significand has 8 bits.
+struct brain {
+    std::uint16_t upper_half = 0;
+
+    brain() = default;
+    explicit brain(double value) {
+        const int last_place = value == 0 || !std::isfinite(value) ? 0 : std::max(std::ilogb(value), -126) - 7;
+        const auto rounded = static_cast<float>(std::ldexp(std::nearbyint(std::ldexp(value, -last_place)), last_place));
+        upper_half = static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(rounded) >> 16);
+    }
+    explicit operator long double() const { return std::bit_cast<float>(std::uint32_t{upper_half} << 16); }
+};
 
 template <class Visit>
 void with_type(texspan::scalar type, const Visit& visit) {
@@ -27,6 +41,7 @@ void with_type(texspan::scalar type, const Visit& visit) {
     case uint64: return visit(std::uint64_t{});
     case int64: return visit(std::int64_t{});
     case float16: return visit(half{});
+    case bfloat16: return visit(brain{});
     case float32: return visit(float{});
     default: return visit(double{});
     }
@@ -36,7 +51,7 @@ void with_type(texspan::scalar type, const Visit& visit) {
 inline long double load(const std::byte* from, texspan::scalar type) {
     long double result = 0;
     with_type(type, [&](auto value) {
-        std::memcpy(&value, from, sizeof value);
+        std::memcpy(static_cast<void*>(&value), from, sizeof value);
         result = static_cast<long double>(value);
     });
     return result;

@@ -63,7 +63,7 @@ public:
         return std::make_unique<counted_texture>(cpu_or_failure().make_texture(source, how));
     }
 
-    void convolve(const convolution& job, native_stream in) override { cpu_or_failure().convolve(job, in); }
+    void convolve(const any_convolution& job, native_stream in) override { cpu_or_failure().convolve(job, in); }
     void reduce(const reduction& job, native_stream in) override { cpu_or_failure().reduce(job, in); }
 };
 

@@ -28,6 +28,10 @@ class host_texture {
 public:
     virtual ~host_texture() = default;
     virtual fetch_bits fetch(const fetch_request& request) const = 0;
+
+    /// Level 0, for samplers that need nothing of the twin.
+    const std::byte* top_texels = nullptr;
+    strides3 top_strides{};
 };
 
 struct texture_handle {

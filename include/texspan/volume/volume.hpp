@@ -6,3 +6,4 @@
 #include <texspan/volume/hints.hpp>
 #include <texspan/volume/render.hpp>
 #include <texspan/volume/resampler.hpp>
+#include <texspan/volume/sampling.hpp>

@@ -1,45 +1,40 @@
 #pragma once
 
-// The conversion of one channel, shared by the host and the GPU so that both give the same bits.
+// The conversion of one channel, shared by the host and the GPU so that both give the same bits. With constant
+// types, inlining folds each function here to a few instructions.
 
 #include <texspan/conversion.hpp>
+#include <texspan/detail/inlining.hpp>
 #include <texspan/format.hpp>
 
 #include <cmath>
 #include <cstring>
-
-// With constant types, inlining folds each function here to a few instructions.
-#define TEXSPAN_FOLDED TEXSPAN_HOST_DEVICE inline __attribute__((always_inline))
 
 namespace texspan::detail {
 
 // A channel travels as its bits, in the low end of 64.
 
 template <class To, class From>
-TEXSPAN_FOLDED To same_bits(From from) {
+TEXSPAN_INLINE To same_bits(From from) {
     To to{};
     std::memcpy(&to, &from, sizeof to);
     return to;
 }
 
-TEXSPAN_FOLDED bool is_signed(scalar type) {
-    return type == scalar::int8 || type == scalar::int16 || type == scalar::int32 || type == scalar::int64;
-}
-
-TEXSPAN_FOLDED std::uint64_t largest_of(scalar integer) {
+TEXSPAN_INLINE std::uint64_t largest_of(scalar integer) {
     return ~std::uint64_t{0} >> (64 - 8 * size_of(integer) + (is_signed(integer) ? 1 : 0));
 }
 
-TEXSPAN_FOLDED std::int64_t smallest_of(scalar integer) {
+TEXSPAN_INLINE std::int64_t smallest_of(scalar integer) {
     return is_signed(integer) ? static_cast<std::int64_t>(~largest_of(integer)) : 0;
 }
 
-TEXSPAN_FOLDED std::int64_t sign_extended(std::uint64_t bits, scalar type) {
+TEXSPAN_INLINE std::int64_t sign_extended(std::uint64_t bits, scalar type) {
     const int unused = 64 - 8 * size_of(type);
     return static_cast<std::int64_t>(bits << unused) >> unused;
 }
 
-TEXSPAN_FOLDED std::uint64_t byte_swapped(std::uint64_t bits, int size) {
+TEXSPAN_INLINE std::uint64_t byte_swapped(std::uint64_t bits, int size) {
     std::uint64_t result = 0;
     for (int i = 0; i < size; ++i) {
         result = result << 8 | (bits >> (8 * i) & 0xff);
@@ -47,19 +42,21 @@ TEXSPAN_FOLDED std::uint64_t byte_swapped(std::uint64_t bits, int size) {
     return result;
 }
 
-TEXSPAN_FOLDED double channel_value(std::uint64_t bits, scalar type) {
+TEXSPAN_INLINE double channel_value(std::uint64_t bits, scalar type) {
     switch (type) {
     case scalar::float16: return float16::from_bits(static_cast<std::uint16_t>(bits));
+    case scalar::bfloat16: return bfloat16::from_bits(static_cast<std::uint16_t>(bits));
     case scalar::float32: return same_bits<float>(static_cast<std::uint32_t>(bits));
     case scalar::float64: return same_bits<double>(bits);
     default: return is_signed(type) ? static_cast<double>(sign_extended(bits, type)) : static_cast<double>(bits);
     }
 }
 
-TEXSPAN_FOLDED std::uint64_t channel_bits(double value, scalar type) {
+TEXSPAN_INLINE std::uint64_t channel_bits(double value, scalar type) {
     const bool nan = value != value; // NOLINT(misc-redundant-expression)
     switch (type) {
     case scalar::float16: return nan ? 0x7e00 : float16{value}.bits();
+    case scalar::bfloat16: return nan ? 0x7fc0 : bfloat16{value}.bits();
     case scalar::float32: return nan ? 0x7fc00000 : same_bits<std::uint32_t>(static_cast<float>(value));
     case scalar::float64: return nan ? 0x7ff8000000000000 : same_bits<std::uint64_t>(value);
     default: break;
@@ -76,15 +73,24 @@ TEXSPAN_FOLDED std::uint64_t channel_bits(double value, scalar type) {
                                   : static_cast<std::uint64_t>(static_cast<std::int64_t>(nudged));
 }
 
-TEXSPAN_FOLDED bool rescales(const conversion& how) {
+/// Whether a conversion to `type` keeps the value, but for rounding.
+inline bool fits(double value, scalar type) {
+    if (!is_integer(type)) {
+        return !std::isfinite(value) || std::isfinite(channel_value(channel_bits(value, type), type));
+    }
+    const double whole = std::round(value);
+    return whole >= static_cast<double>(smallest_of(type)) && whole < static_cast<double>(largest_of(type)) + 1;
+}
+
+TEXSPAN_INLINE bool rescales(const conversion& how) {
     return how.scale != 1 || how.offset != 0;
 }
 
-TEXSPAN_FOLDED std::uint64_t in_order(std::uint64_t bits, scalar type, std::endian order) {
+TEXSPAN_INLINE std::uint64_t in_order(std::uint64_t bits, scalar type, std::endian order) {
     return order == std::endian::native ? bits : byte_swapped(bits, size_of(type));
 }
 
-TEXSPAN_FOLDED std::uint64_t convert_channel(std::uint64_t bits, scalar from, scalar to, const conversion& how) {
+TEXSPAN_INLINE std::uint64_t convert_channel(std::uint64_t bits, scalar from, scalar to, const conversion& how) {
     bits = in_order(bits, from, how.from_order);
     if (rescales(how)) {
         bits = channel_bits(fma(channel_value(bits, from), how.scale, how.offset), to);
@@ -99,7 +105,7 @@ TEXSPAN_FOLDED std::uint64_t convert_channel(std::uint64_t bits, scalar from, sc
     return in_order(bits, to, how.to_order);
 }
 
-TEXSPAN_FOLDED std::uint64_t pad_channel(scalar to, const conversion& how) {
+TEXSPAN_INLINE std::uint64_t pad_channel(scalar to, const conversion& how) {
     return in_order(channel_bits(how.pad, to), to, how.to_order);
 }
 

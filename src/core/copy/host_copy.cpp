@@ -87,12 +87,12 @@ void move_run(const run& r, std::int64_t size, bool bypass_cache) {
     }
 }
 
-constexpr int scalar_count = static_cast<int>(scalar::opaque);
+constexpr int scalar_count = std::ssize(number_types);
 
 template <int Pair>
 void convert_each(const run r, const conversion how) {
-    constexpr auto from = static_cast<scalar>(Pair / scalar_count);
-    constexpr auto to = static_cast<scalar>(Pair % scalar_count);
+    constexpr auto from = number_types[Pair / scalar_count];
+    constexpr auto to = number_types[Pair % scalar_count];
     for (std::int64_t i = 0; i < r.count; ++i) {
         std::uint64_t bits = 0;
         std::memcpy(&bits, r.from + i * r.from_step, size_of(from));
@@ -105,7 +105,8 @@ void convert_run(const run& r, format from, format to, const conversion& how) {
     static constexpr auto converters = []<int... Pairs>(std::integer_sequence<int, Pairs...>) {
         return std::array{&convert_each<Pairs>...};
     }(std::make_integer_sequence<int, scalar_count * scalar_count>{});
-    const auto convert = converters[static_cast<int>(from.type) * scalar_count + static_cast<int>(to.type)];
+    const auto place = [](scalar type) { return std::ranges::find(number_types, type) - number_types.begin(); };
+    const auto convert = converters[place(from.type) * scalar_count + place(to.type)];
     for (std::int64_t channel = 0; channel < to.channels; ++channel) {
         std::byte* out = r.to + channel * size_of(to.type);
         if (channel < from.channels) {

@@ -14,13 +14,14 @@ operand borrowed(std::shared_ptr<array_storage> array) {
 }
 
 // The numbers of DLPack's DLDataTypeCode and DLDeviceType.
-enum dlpack_code { signed_code = 0, unsigned_code = 1, float_code = 2, bool_code = 6 };
+enum dlpack_code { signed_code = 0, unsigned_code = 1, float_code = 2, bfloat_code = 4, bool_code = 6 };
 enum dlpack_device { cpu_device = 1, cuda_device = 2, pinned_device = 3, managed_device = 13 };
 
 scalar scalar_of(const tensor_description& tensor) {
-    for (int i = 0; i < static_cast<int>(scalar::opaque); ++i) {
-        const auto type = static_cast<scalar>(i);
-        const int code = !is_integer(type) ? float_code : i % 2 == 1 ? signed_code : unsigned_code;
+    for (const scalar type : number_types) {
+        const int code = is_integer(type)           ? (is_signed(type) ? signed_code : unsigned_code)
+                         : type == scalar::bfloat16 ? bfloat_code
+                                                    : float_code;
         if (8 * size_of(type) == tensor.bits &&
             code == (tensor.type_code == bool_code ? unsigned_code : tensor.type_code)) {
             return type;

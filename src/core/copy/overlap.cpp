@@ -15,13 +15,6 @@ struct term {
     std::int64_t most = 0;
 };
 
-struct strided_bytes {
-    std::int64_t address = 0;
-    strides3 strides{};
-    extent3 extent{};
-    std::int64_t texel_size = 0;
-};
-
 std::int64_t address_of(const std::byte* pointer) {
     return reinterpret_cast<std::intptr_t>(pointer);
 }
@@ -53,30 +46,6 @@ bool can_sum_to(std::span<const term> terms, std::int64_t low, std::int64_t high
     return false;
 }
 
-bool share_a_byte(const strided_bytes& a, const strided_bytes& b) {
-    const auto range_a = byte_range(a.strides, a.extent, a.texel_size);
-    const auto range_b = byte_range(b.strides, b.extent, b.texel_size);
-    // Counting a's bytes up from its lowest and b's down from its highest, they meet where the counts sum to this.
-    const std::int64_t distance = (b.address + range_b[1] - 1) - (a.address + range_a[0]);
-    if (distance < 0 || b.address + range_b[0] >= a.address + range_a[1]) {
-        return false;
-    }
-    std::vector<term> terms;
-    for (const strided_bytes* part : {&a, &b}) {
-        for (int axis = 0; axis < 3; ++axis) {
-            const term added{std::abs(part->strides[axis].count()), part->extent[axis] - 1};
-            if (const auto same = std::ranges::find(terms, added.step, &term::step); same != terms.end()) {
-                same->most += added.most;
-            } else if (added.step != 0 && added.most != 0) {
-                terms.push_back(added);
-            }
-        }
-    }
-    std::ranges::sort(terms, std::greater{}, &term::step);
-    int budget = 1'000'000;
-    return can_sum_to(terms, distance - (a.texel_size - 1) - (b.texel_size - 1), distance, budget);
-}
-
 std::vector<std::int64_t> sorted_rows(const side& texels, extent3 extent) {
     std::vector<std::int64_t> starts;
     for (std::int64_t z = 0; z < extent.depth; ++z) {
@@ -97,12 +66,61 @@ bool rows_overlap(const side& table, const side& other, extent3 extent) {
             return next != starts.end() && *next < start + extent.width * other.texel.size_bytes();
         });
     }
-    const strided_bytes texels{address_of(other.first), other.strides, extent, other.texel.size_bytes()};
+    const auto texels = strided_bytes::of(other.first, other.strides, extent, other.texel.size_bytes());
     return std::ranges::any_of(starts,
-                               [&](std::int64_t start) { return share_a_byte({start, {}, {}, row_size}, texels); });
+                               [&](std::int64_t start) { return share_a_byte({start, row_size}, texels); });
 }
 
 } // namespace
+
+strided_bytes strided_bytes::of(const void* first, strides3 strides, extent3 extent, std::int64_t texel_size) {
+    return {reinterpret_cast<std::intptr_t>(first), texel_size,
+            {{{strides.x.count(), extent.width}, {strides.y.count(), extent.height}, {strides.z.count(), extent.depth}}}};
+}
+
+std::array<std::int64_t, 2> strided_bytes::range() const {
+    std::array<std::int64_t, 2> ends{0, texel_size};
+    for (const auto [stride, count] : axes) {
+        ends[stride < 0 ? 0 : 1] += stride * (count - 1);
+    }
+    return ends;
+}
+
+bool share_a_byte(const strided_bytes& a, const strided_bytes& b) {
+    const auto range_a = a.range();
+    const auto range_b = b.range();
+    // Counting a's bytes up from its lowest and b's down from its highest, they meet where the counts sum to this.
+    const std::int64_t distance = (b.address + range_b[1] - 1) - (a.address + range_a[0]);
+    if (distance < 0 || b.address + range_b[0] >= a.address + range_a[1]) {
+        return false;
+    }
+    std::vector<term> terms;
+    for (const strided_bytes* part : {&a, &b}) {
+        for (const auto [stride, count] : part->axes) {
+            const term added{std::abs(stride), count - 1};
+            if (const auto same = std::ranges::find(terms, added.step, &term::step); same != terms.end()) {
+                same->most += added.most;
+            } else if (added.step != 0 && added.most != 0) {
+                terms.push_back(added);
+            }
+        }
+    }
+    std::ranges::sort(terms, std::greater{}, &term::step);
+    int budget = 1'000'000;
+    return can_sum_to(terms, distance - (a.texel_size - 1) - (b.texel_size - 1), distance, budget);
+}
+
+bool overlaps_itself(strided_bytes texels) {
+    std::ranges::sort(texels.axes, {}, [](const strided_bytes::run& along) { return std::abs(along.stride); });
+    std::int64_t covered = texels.texel_size;
+    for (const auto [stride, count] : texels.axes) {
+        if (count > 1 && std::abs(stride) < covered) {
+            return true;
+        }
+        covered += (count - 1) * std::abs(stride);
+    }
+    return false;
+}
 
 bool sides_overlap(const transfer& job) {
     const auto& [from, to, extent, change] = job;
@@ -114,8 +132,8 @@ bool sides_overlap(const transfer& job) {
     if (from.kind == side::layout::rows || to.kind == side::layout::rows) {
         return from.kind == side::layout::rows ? rows_overlap(from, to, extent) : rows_overlap(to, from, extent);
     }
-    return share_a_byte({address_of(from.first), from.strides, extent, from.texel.size_bytes()},
-                        {address_of(to.first), to.strides, extent, to.texel.size_bytes()});
+    return share_a_byte(strided_bytes::of(from.first, from.strides, extent, from.texel.size_bytes()),
+                        strided_bytes::of(to.first, to.strides, extent, to.texel.size_bytes()));
 }
 
 bool overlaps_itself(const side& texels, extent3 extent) {
@@ -126,18 +144,8 @@ bool overlaps_itself(const side& texels, extent3 extent) {
         };
         return std::ranges::adjacent_find(starts, too_close) != starts.end();
     }
-    if (texels.kind == side::layout::array) {
-        return false;
-    }
-    std::int64_t covered = texels.texel.size_bytes();
-    for (const int a : memory_order(texels, extent)) {
-        const std::int64_t stride = std::abs(texels.strides[a].count());
-        if (extent[a] > 1 && stride < covered) {
-            return true;
-        }
-        covered += (extent[a] - 1) * stride;
-    }
-    return false;
+    return texels.kind != side::layout::array &&
+           overlaps_itself(strided_bytes::of(texels.first, texels.strides, extent, texels.texel.size_bytes()));
 }
 
 } // namespace texspan::detail

@@ -10,35 +10,48 @@
 namespace texspan::detail {
 namespace {
 
-bool can_fuse(const convolution& first, const convolution& second) {
-    return first.axis == 1 && second.axis == 0 && first.radius == spline_radius && second.radius == spline_radius &&
+template <class Real>
+bool is_tuned(const convolution<Real>& pass) {
+    return std::is_same_v<Real, float> && pass.radius == cubic_radius && !pass.is_lopsided();
+}
+
+template <class Real>
+bool can_fuse(const convolution<Real>& first, const convolution<Real>& second) {
+    return first.axis == 1 && second.axis == 0 && is_tuned(first) && is_tuned(second) &&
            first.beyond == second.beyond && !std::islessgreater(first.border, second.border) &&
-           std::equal(first.weights, first.weights + spline_radius + 1, second.weights);
+           std::equal(first.weights, first.weights + cubic_radius + 1, second.weights);
 }
 
 } // namespace
 
-convolution spline_pass(int axis, extension beyond, float border) {
-    convolution pass{.axis = axis, .beyond = beyond, .border = border, .radius = spline_radius};
-    double weight = std::sqrt(3.0);
+template <class Real>
+convolution<Real> spline_pass(filter_mode spline, int axis, address beyond, Real border) {
+    convolution<Real> pass{
+        .axis = axis, .beyond = beyond, .border = border, .radius = prefilter_radius(spline, sizeof(Real) == 8)};
+    // The product of the two poles' filters, as partial fractions. A pole of zero changes nothing.
+    const double p = spline_pole(spline, 0);
+    const double q = spline_pole(spline, 1);
+    const double gain = (1 - p) * (1 - p) * (1 - q) * (1 - q) / ((p - q) * (1 - p * q));
     for (int k = 0; k <= pass.radius; ++k) {
-        pass.weights[k] = static_cast<float>(weight);
-        weight *= std::sqrt(3.0) - 2;
+        pass.weights[k] = static_cast<Real>(gain * (std::pow(p, k + 1) / (1 - p * p) - std::pow(q, k + 1) / (1 - q * q)));
     }
     return pass;
 }
 
+template convolution<float> spline_pass(filter_mode, int, address, float);
+template convolution<double> spline_pass(filter_mode, int, address, double);
+
 int gaussian_radius(double deviation) {
     // NOLINTNEXTLINE(readability-simplify-boolean-expr): NaN fails both comparisons
-    if (!(deviation >= 0 && 4 * deviation <= convolution::most_radius)) {
+    if (!(deviation >= 0 && 4 * deviation <= convolution<float>::most_radius)) {
         fail("the Gaussian's standard deviation is {:g} voxels, and must be from 0 to {}. Shrink in two steps.",
-             deviation, convolution::most_radius / 4);
+             deviation, convolution<float>::most_radius / 4);
     }
     return static_cast<int>(std::lround(4 * deviation));
 }
 
-convolution gaussian_pass(int axis, double deviation, extension beyond, float border) {
-    convolution pass{.axis = axis, .beyond = beyond, .border = border, .radius = gaussian_radius(deviation)};
+convolution<float> gaussian_pass(int axis, double deviation, address beyond, float border) {
+    convolution<float> pass{.axis = axis, .beyond = beyond, .border = border, .radius = gaussian_radius(deviation)};
     const auto height = [&](int k) { return k == 0 ? 1 : std::exp(-0.5 * k * k / (deviation * deviation)); };
     double total = 0;
     for (int k = -pass.radius; k <= pass.radius; ++k) {
@@ -50,25 +63,34 @@ convolution gaussian_pass(int axis, double deviation, extension beyond, float bo
     return pass;
 }
 
-view<const float> convolve_all(std::span<const convolution> passes, view<const float> from, view<float> first,
-                               view<float> second, const stream& in, array3d<float>* array) {
+template <class Real>
+view<const Real> convolve_all(std::span<const convolution<Real>> passes, view<const Real> from,
+                              const convolution_memory<Real>& memory, const stream& in) {
+    array3d<float>* array = memory.array;
     for (std::size_t i = 0; i < passes.size(); ++i) {
-        convolution job = passes[i];
-        job.from = from;
-        job.to = from.data() == first.data() ? second : first;
+        convolution<Real> job = passes[i];
         job.then_along_x = in.device().is_cuda() && i + 1 < passes.size() && can_fuse(job, passes[i + 1]);
         i += job.then_along_x ? 1 : 0;
-        if (array != nullptr && in.device().is_cuda() && i + 1 == passes.size() && job.axis == 2 &&
-            job.radius == spline_radius) {
+        const bool ends = i + 1 == passes.size();
+        job.from = from;
+        job.to = ends && !memory.last.extent().empty() ? memory.last
+                 : from.data() == memory.first.data()  ? memory.second
+                                                       : memory.first;
+        if (array != nullptr && in.device().is_cuda() && ends && job.axis == 2 && is_tuned(job)) {
             job.surface = std::exchange(array, nullptr)->surface().native_handle();
         }
-        backend::of(in.device()).convolve(job, in.native_handle());
+        backend::of(in.device()).convolve({&job}, in.native_handle());
         from = job.to;
     }
     if (array != nullptr) {
-        copy_async(from, *array, in);
+        copy_async(any_view{from}, *array, in);
     }
     return from;
 }
+
+template view<const float> convolve_all(std::span<const convolution<float>>, view<const float>,
+                                        const convolution_memory<float>&, const stream&);
+template view<const double> convolve_all(std::span<const convolution<double>>, view<const double>,
+                                         const convolution_memory<double>&, const stream&);
 
 } // namespace texspan::detail

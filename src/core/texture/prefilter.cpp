@@ -34,17 +34,17 @@ void run_prefilter(const converted_operand& from, const operand& to, address_mod
     run_copy(from, operand_of(current.texels), nullptr);
     bool ends_in_next = false;
     for (int channel = 0; channel < to.texel.channels; ++channel) {
-        std::vector<convolution> passes;
+        std::vector<convolution<float>> passes;
         for (const int a : {1, 0, 2}) {
             // Outside an array, an axis of one texel is one that the data lacks.
             const bool exists = to.array ? a < spatial_axes(to.array->shape) : extent[a] > 1;
             if (exists && (extent[a] > 1 || modes[a] == address::border)) {
-                passes.push_back(spline_pass(a, extension_of(modes[a]), border[channel]));
+                passes.push_back(spline_pass(filter_mode::cubic, a, continuation(modes[a], filter_mode::cubic), border[channel]));
             }
         }
         const view<float> values = current.texels.channel(channel).as<float>();
         const view<float> spare = next.texels.channel(channel).as<float>();
-        ends_in_next = convolve_all(passes, values, values, spare, stream::default_of(on)).data() == spare.data();
+        ends_in_next = convolve_all<float>(passes, values, {values, spare}, stream::default_of(on)).data() == spare.data();
     }
     run_copy({operand_of((ends_in_next ? next : current).texels), std::nullopt}, to, nullptr);
 }

@@ -39,14 +39,17 @@ texture_source level_zero(const texture_source& source) {
 
 void check_settings(const texture_source& source, const texture_settings& settings, const array_layout& layout) {
     for (const filter_mode filter : {settings.filter, settings.mip_filter}) {
-        if (filter == filter_mode::cubic) {
-            fail("texture: the texture unit has no cubic filter.\nAsk the texture for sampler(filter::cubic, "
-                 "precision::exact).");
+        if (filter != filter_mode::nearest && filter != filter_mode::linear) {
+            fail("texture: the texture unit has no cubic filter, nor any but nearest and linear.\nAsk the texture for "
+                 "sampler(filter::cubic, precision::exact).");
         }
         if (filter == filter_mode::linear && is_integer(layout.texel.type) && settings.read == read_mode::element) {
             fail("texture: {} cannot be filtered as plain integers.\nUse read_mode::normalized, or convert to float.",
                  to_string(layout.texel));
         }
+    }
+    if (!suits_textures(settings.modes.x) || !suits_textures(settings.modes.y) || !suits_textures(settings.modes.z)) {
+        fail("texture: its address modes are clamp, wrap, mirror and border.\nFor the others, use sampler_of() a view.");
     }
     if (is_cubemap(layout.shape) && (settings.modes.x != address::clamp || settings.modes.y != address::clamp)) {
         fail("texture: a cubemap has no outside, and filters within each face.\nLeave its address mode at clamp.");

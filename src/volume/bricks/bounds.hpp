@@ -2,7 +2,7 @@
 
 // Where a transform takes the voxels of a box. Its displacement fields are in host memory.
 
-#include "volume/mapping.hpp"
+#include "sampling/mapping.hpp"
 
 namespace texspan::volume::detail {
 

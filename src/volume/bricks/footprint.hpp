@@ -2,6 +2,7 @@
 
 // What bricks are planned from: the voxels that a sampler reads, and the memory that it takes.
 
+#include <texspan/format.hpp>
 #include <texspan/volume/interpolation.hpp>
 
 namespace texspan::volume::detail {
@@ -23,5 +24,18 @@ struct memory_rate {
     std::int64_t slab = 0;
     std::int64_t fixed = 0;
 };
+
+/// Throws if `how` cannot be applied to a volume of this size.
+footprint footprint_of(extent3 input, const interpolation& how);
+
+/// The device memory of one window_sampler.
+memory_rate sampler_memory(const interpolation& how, scalar working);
+
+bool uses_texture(const interpolation& how);
+
+/// For messages.
+inline const char* spline_name(filter_mode spline) {
+    return spline == filter_mode::cubic ? "the cubic filter" : "a spline filter";
+}
 
 } // namespace texspan::volume::detail

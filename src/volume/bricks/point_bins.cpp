@@ -95,10 +95,8 @@ void point_bins::sample(window_sampler& loaded, const box3& run, const any_view&
     }
     const any_view reached = memory.reached.shaped(format_of<vector3>, run.extent);
     copy_async(points, reached, in);
-    chain listed = chain_of({});
-    listed.points = static_cast<const point*>(reached.data());
     const any_view values = memory.values.shaped(to.format(), run.extent);
-    loaded.resample(listed, {}, values, change, in);
+    loaded.resample(chain_of(reached.as<const vector3>()), {}, values, change, in);
     in.synchronize();
     const std::int64_t size = to.format().size_bytes();
     for (std::int64_t i = 0; i < run.extent.width; ++i) {

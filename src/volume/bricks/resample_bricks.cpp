@@ -84,7 +84,7 @@ public:
         const planned_brick& brick = work.brick;
         if (!brick.torn) {
             const bool whole = !job_.from.reads_regions() || brick.output.extent == job_.to.about.grid.extent;
-            load(work, whole ? all_parts(brick.window, job_.reads.input)
+            load(work, true, whole ? all_parts(brick.window, job_.reads.input)
                              : needed_parts(job_.reads, job_.exact_map, brick.output, brick.window,
                                             job_.from.file != nullptr ? file_bands : memory_bands));
         }
@@ -105,9 +105,13 @@ public:
     }
 
 private:
-    void load(const task& work, std::span<const window_part> parts) {
+    /// Without `serves_box`, the brick is a bin of points.
+    void load(const task& work, bool serves_box, std::span<const window_part> parts) {
         const std::vector<window_piece> pieces = reader_.read(work, parts);
         for (int channel = 0; channel < std::ssize(samplers_); ++channel) {
+            if (serves_box) {
+                samplers_[channel].expect(work.brick.window, mapping_.get(), work.brick.output);
+            }
             samplers_[channel].load(work.brick.window, channel_of(pieces, channel), stream_);
         }
     }
@@ -136,7 +140,7 @@ private:
         const format working{job_.values.working};
         const any_view rows = unrounded_.shaped(working, {slab.extent.count(), 1, std::ssize(samplers_)});
         for (const planned_brick& bin : bins.bricks()) {
-            load({work.turn, work.frame, bin}, all_parts(bin.window, job_.reads.input));
+            load({work.turn, work.frame, bin}, false, all_parts(bin.window, job_.reads.input));
             for (int channel = 0; channel < std::ssize(samplers_); ++channel) {
                 bins.sample(samplers_[channel], bin.output, rows.layer(channel), {}, point_memory_, stream_);
             }

@@ -2,8 +2,7 @@
 
 // How a kernel reads a brick, at positions in the whole volume.
 
-#include <texspan/sampler.hpp>
-
+#include "sampling/points/texture_voxels.hpp"
 #include "volume/render/color.hpp"
 
 namespace texspan::volume::detail {
@@ -42,10 +41,7 @@ struct brick_samples {
         const index3 local = position - corner;
         if (!nearest) {
             const index3 at = shifted_down(local, fraction_bits - weight_bits);
-            constexpr float unit = 1.0F / (1 << weight_bits);
-            const float blend = from.sample({static_cast<float>(static_cast<int>(at.x)) * unit,
-                                             static_cast<float>(static_cast<int>(at.y)) * unit,
-                                             static_cast<float>(static_cast<int>(at.z)) * unit});
+            const float blend = texture_voxels{from}.blend(static_cast<int>(at.x), static_cast<int>(at.y), static_cast<int>(at.z));
             if (!std::isnan(blend)) {
                 return blend;
             }

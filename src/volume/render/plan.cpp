@@ -89,7 +89,7 @@ void set_values(render_plan& plan, const scene& complete) {
 } // namespace
 
 render_plan plan_picture(const scene& complete, const description& about, extent3 picture) {
-    if (complete.filter == filter_mode::cubic) {
+    if (complete.filter != filter_mode::nearest && complete.filter != filter_mode::linear) {
         fail("render: the filter is nearest or linear, never cubic. Resample the volume to a finer grid first.");
     }
     const bool labels = complete.colormap == colormap::labels;

@@ -1,9 +1,9 @@
 // A run of output voxels from their positions. Highway includes this once for each instruction set.
 
-#ifndef TEXSPAN_VOLUME_ROW_POSITIONS
-#define TEXSPAN_VOLUME_ROW_POSITIONS
+#ifndef TEXSPAN_SAMPLING_ROW_POSITIONS
+#define TEXSPAN_SAMPLING_ROW_POSITIONS
 
-#include "volume/kernels.hpp"
+#include "sampling/kernels.hpp"
 
 namespace texspan::volume::detail {
 
@@ -22,11 +22,11 @@ struct row_positions {
 
 #endif
 
-#if defined(TEXSPAN_VOLUME_ROWS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef TEXSPAN_VOLUME_ROWS_INL
-#undef TEXSPAN_VOLUME_ROWS_INL
+#if defined(TEXSPAN_SAMPLING_ROWS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TEXSPAN_SAMPLING_ROWS_INL
+#undef TEXSPAN_SAMPLING_ROWS_INL
 #else
-#define TEXSPAN_VOLUME_ROWS_INL
+#define TEXSPAN_SAMPLING_ROWS_INL
 #endif
 
 #include <hwy/highway.h>
@@ -58,6 +58,7 @@ void filter_row(const Filter& filter, const row_positions& row, typename Filter:
 
 /// cell_of for a whole row. Entries past the row's count mean nothing.
 struct row_cells {
+    std::int32_t coarse[3][row_positions::most];
     std::int32_t index[3][row_positions::most];
     float fraction[3][row_positions::most];
 
@@ -65,7 +66,8 @@ struct row_cells {
         for (int a = 0; a < 3; ++a) {
             for (int x = 0; x < row_positions::most; ++x) {
                 const auto bits = static_cast<std::uint64_t>(row.on[a][x]);
-                index[a][x] = static_cast<std::int32_t>(bits >> 32) >> (fraction_bits - 32);
+                coarse[a][x] = static_cast<std::int32_t>(bits >> 32);
+                index[a][x] = coarse[a][x] >> (fraction_bits - 32);
                 fraction[a][x] =
                     static_cast<float>(static_cast<std::int32_t>(bits >> (fraction_bits - 24)) & 0xffffff) * 0x1p-24F;
             }
@@ -111,8 +113,6 @@ struct row_corners {
     const hn::RebindToSigned<decltype(floats)> ints;
     const auto zero = hn::Zero(floats);
     const int lanes = static_cast<int>(hn::Lanes(floats));
-    const bool clamps = input.mode == address_mode::inside || input.mode == address_mode::clamp;
-    const bool fills = input.mode == address_mode::inside || input.mode == address_mode::border;
     row_corners corners;
     for (int x = 0; x < row.count; x += lanes) {
         auto outside = hn::MaskFromVec(hn::Zero(ints));
@@ -122,19 +122,14 @@ struct row_corners {
             const auto t = hn::LoadU(floats, cells.fraction[a] + x);
             const auto one = hn::Set(ints, 1);
             const auto next = hn::Add(index, hn::IfThenElseZero(hn::RebindMask(ints, hn::Gt(t, zero)), one));
-            const auto top = hn::Set(ints, input.size[a] - 1);
-            if (input.mode == address_mode::inside) {
-                const auto half = hn::RebindMask(ints, hn::Ge(t, hn::Set(floats, 0.5F)));
-                const auto nearest = hn::Add(index, hn::IfThenElseZero(half, one));
-                outside = hn::Or(outside, hn::Or(hn::Lt(nearest, hn::Zero(ints)), hn::Gt(nearest, top)));
-            } else if (input.mode == address_mode::border) {
-                outside = hn::Or(outside, hn::Or(hn::Lt(index, hn::Neg(one)), hn::Gt(index, top)));
-            }
+            const auto coarse = hn::LoadU(ints, cells.coarse[a] + x);
+            const auto leaves = [&](const zone& box) HWY_ATTR {
+                return hn::Or(hn::Lt(coarse, hn::Set(ints, box.low[a])), hn::Gt(coarse, hn::Set(ints, box.high[a] - 1)));
+            };
+            outside = hn::Or(outside, leaves(input.reached));
+            unusual = hn::Or(unusual, leaves(input.clamping));
             const auto start = hn::Set(ints, input.origin[a] + lowest);
             const auto end = hn::Set(ints, input.origin[a] + highest);
-            if (!clamps) {
-                unusual = hn::Or(unusual, hn::Or(hn::Lt(index, start), hn::Gt(next, end)));
-            }
             const auto first = hn::Sub(hn::Min(hn::Max(index, start), end), start);
             const auto second = hn::Sub(hn::Min(hn::Max(next, start), end), start);
             lower = hn::Mul(first, hn::Set(ints, static_cast<std::int32_t>(stride)));
@@ -148,7 +143,7 @@ struct row_corners {
         const auto keep = [&](auto mask, std::int32_t* to)
                               HWY_ATTR { hn::StoreU(hn::VecFromMask(ints, mask), ints, to + x); };
         keep(outside, corners.outside);
-        if (fills && hn::AllTrue(ints, outside)) {
+        if (hn::AllTrue(ints, outside)) {
             continue;
         }
         const auto pair = hn::Min(x0, hn::Set(ints, input.extent[0] - 2));
@@ -170,7 +165,7 @@ struct row_corners {
     for (int x = 0; x < row.count; x += lanes) {
         const auto kept = [&](const std::int32_t* from) HWY_ATTR { return hn::MaskFromVec(hn::LoadU(ints, from + x)); };
         const auto outside = kept(corners.outside);
-        if (fills && hn::AllTrue(ints, outside)) {
+        if (hn::AllTrue(ints, outside)) {
             hn::StoreU(hn::Set(floats, filter.fill), floats, values + x);
             continue;
         }
@@ -201,44 +196,77 @@ struct row_corners {
     }
 }
 
-/// The weights with a voxel in each lane; then for each voxel, its rows of four coefficients as vectors.
+/// The weights with a voxel in each lane; then for each voxel, its rows of four coefficients as vectors; then the sums
+/// along x with a voxel in each lane again.
 [[gnu::flatten]] inline void filter_row(const cubic_filter& filter, const row_positions& row, float* values) {
+    constexpr int most = row_positions::most;
     const window& input = filter.input;
     const row_cells cells{row};
-    float weights[3][4][row_positions::most];
+    const bool cuts = std::ranges::count(input.mode, address::border) == 0;
+    std::int32_t near_edge[most]{};
+    std::int32_t outside[most]{};
     for (int a = 0; a < 3; ++a) {
-        for (int x = 0; x < row_positions::most; ++x) {
-            const taps<4> spline = spline_taps({0, cells.fraction[a][x]}, false);
+        const int low = cuts ? input.reached.low[a] : INT_MIN;
+        const int high = cuts ? input.reached.high[a] : INT_MAX;
+        const int first = input.origin[a] + 1;
+        const int last = input.origin[a] + input.extent[a] - 3;
+        for (int x = 0; x < most; ++x) {
+            near_edge[x] |= (cells.index[a][x] < first ? 1 : 0) | (cells.index[a][x] > last ? 1 : 0);
+            outside[x] |= (cells.coarse[a][x] < low ? 1 : 0) | (cells.coarse[a][x] >= high ? 1 : 0);
+        }
+    }
+    if (std::count(outside, outside + row.count, 0) == 0) {
+        std::fill_n(values, row.count, filter.fill);
+        return;
+    }
+    float weights[3][4][most];
+    for (int a = 0; a < 3; ++a) {
+        for (int x = 0; x < most; ++x) {
+            const auto spline = endless_taps<filter_mode::cubic, float>({0, cells.fraction[a][x]});
             for (int tap = 0; tap < 4; ++tap) {
                 weights[a][tap][x] = spline.weight[tap];
             }
         }
     }
     const hn::Full128<float> four;
+    const std::int64_t to_row = filter.voxels.row;
+    const std::int64_t to_slice = filter.voxels.slice;
+    const std::int64_t before = (input.origin[0] + 1) + (input.origin[1] + 1) * to_row + (input.origin[2] + 1) * to_slice;
+    float columns[most][4]{};
     for (int x = 0; x < row.count; ++x) {
-        if (!filter.is_plain(row[x])) {
-            values[x] = value_at(filter, row[x]);
+        if (near_edge[x] != 0) {
             continue;
         }
         const float* first =
-            filter.voxels.at(cells.index[0][x] - 1 - input.origin[0], cells.index[1][x] - 1 - input.origin[1],
-                             cells.index[2][x] - 1 - input.origin[2]);
-        auto columns = hn::Zero(four);
+            filter.voxels.first + (cells.index[0][x] + cells.index[1][x] * to_row + cells.index[2][x] * to_slice - before);
+        auto column = hn::Zero(four);
+        TEXSPAN_UNROLL
         for (int z = 0; z < 4; ++z) {
             auto plane = hn::Zero(four);
-            for (std::int64_t y = 0; y < 4; ++y) {
-                const auto coefficients = hn::LoadU(four, first + z * filter.voxels.slice + y * filter.voxels.row);
-                plane = hn::MulAdd(hn::Set(four, weights[1][y][x]), coefficients, plane);
+            TEXSPAN_UNROLL
+            for (int y = 0; y < 4; ++y) {
+                plane = hn::MulAdd(hn::Set(four, weights[1][y][x]), hn::LoadU(four, first + z * to_slice + y * to_row), plane);
             }
-            columns = hn::MulAdd(hn::Set(four, weights[2][z][x]), plane, columns);
+            column = hn::MulAdd(hn::Set(four, weights[2][z][x]), plane, column);
         }
-        float sums[4];
-        hn::StoreU(columns, four, sums);
+        hn::StoreU(column, four, columns[x]);
+    }
+    float sums[most];
+    int unusual = 0;
+    for (int x = 0; x < most; ++x) {
         float sum = 0;
         for (int tap = 0; tap < 4; ++tap) {
-            sum = fmaf(weights[0][tap][x], sums[tap], sum);
+            sum = fmaf(weights[0][tap][x], columns[x][tap], sum);
         }
-        values[x] = sum;
+        sums[x] = outside[x] != 0 ? filter.fill : sum;
+        near_edge[x] = (near_edge[x] | (is_nan(sum) ? 1 : 0)) & ~outside[x];
+        unusual |= near_edge[x];
+    }
+    std::copy_n(sums, row.count, values);
+    for (int x = 0; x < row.count && unusual != 0; ++x) {
+        if (near_edge[x] != 0) {
+            values[x] = value_at(filter, row[x]);
+        }
     }
 }
 

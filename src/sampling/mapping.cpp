@@ -1,18 +1,10 @@
-#include "volume/mapping.hpp"
+#include "sampling/mapping.hpp"
 
 #include "core/text.hpp"
-#include "volume/bricks/bounds.hpp"
 
 #include <algorithm>
 
 namespace texspan::volume::detail {
-namespace {
-
-std::int64_t fixed(double x) {
-    return std::llround(x * static_cast<double>(one_voxel));
-}
-
-} // namespace
 
 void check_axes(const char* what, extent3 size) {
     if (std::max({size.width, size.height, size.depth}) > longest_axis) {
@@ -37,32 +29,24 @@ chain chain_of(const transform& map) {
     chain result{};
     result.first = matrix_of(steps_of(map).first);
     for (const auto& step : steps_of(map).warps) {
+        check_axes("a displacement field", step.field.offsets.extent());
         result.fields[result.field_count++] = {matrix_of(step.field.to_world.inverse()), step.field.offsets,
                                                matrix_of(step.after)};
     }
     return result;
 }
 
+chain chain_of(view<const vector3> points) {
+    chain listed = chain_of(transform{});
+    listed.points.values = numbers{any_view{points.data(), {scalar::float64, 3}, points.extent(), points.strides()}};
+    return listed;
+}
+
 any_mapping mapping_of(const transform& map, extent3 whole_output) {
     check_axes("the output", whole_output);
     const chain general = chain_of(map);
-    if (general.field_count > 0) {
-        return general;
-    }
-    const bounds reached = image_of(general, {{}, whole_output});
     lattice steps{};
-    for (int a = 0; a < 3; ++a) {
-        // Half the reach, so that the distance between two positions is a position too.
-        // NOLINTNEXTLINE(readability-simplify-boolean-expr): NaN fails both comparisons
-        if (!(reached.low.on[a] > -farthest / 2 && reached.high.on[a] < farthest / 2)) {
-            return general;
-        }
-        steps.origin.on[a] = fixed(general.first.rows[a][3]) + rounding_bias;
-        for (int b = 0; b < 3; ++b) {
-            steps.step[b].on[a] = whole_output[b] > 1 ? fixed(general.first.rows[a][b]) : 0;
-        }
-    }
-    return steps;
+    return general.field_count == 0 && make_lattice(general.first, whole_output, steps) ? any_mapping{steps} : general;
 }
 
 } // namespace texspan::volume::detail

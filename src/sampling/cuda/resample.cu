@@ -1,5 +1,6 @@
-#include "cuda/kernels.hpp"
-#include "volume/kernels.hpp"
+// The tuned filters straight from global memory or a texture, for any map.
+
+#include "sampling/cuda/tiles.hpp"
 
 namespace texspan::volume::detail {
 namespace {
@@ -27,7 +28,7 @@ struct small_linear_filter : linear_filter {
     }
 
     __device__ float plain(const position& p) const {
-        return clamped_blend<std::uint32_t>(p, [](const float* voxel) { return read(voxel); });
+        return clamped_blend<std::uint32_t>(p, voxels.row, static_cast<std::uint32_t>(voxels.slice), [&](std::uint32_t offset, int x) { return read(voxels.first + offset + x); });
     }
 };
 
@@ -163,6 +164,18 @@ void launch(const Filter& filter, const chain& map, index3 origin, view<typename
     cuda::launch(chain_kernel<Filter>, {filter, map, origin, to}, to.extent(), block_for(to.extent(), 1), in);
 }
 
+template <class Filter, class Map>
+bool launch_tuned(const Filter& filter, const Map& map, index3 origin, const any_view& to, const stream& in) {
+    if constexpr (std::is_same_v<Map, lattice> && (std::is_same_v<Filter, linear_filter> || std::is_same_v<Filter, cubic_filter>)) {
+        lattice from_origin = map;
+        from_origin.origin = map.at(origin);
+        return resample_in_columns(filter, from_origin, output_of<Filter>(to), in) ||
+               resample_in_tiles(filter, from_origin, output_of<Filter>(to), in);
+    } else {
+        return false;
+    }
+}
+
 } // namespace
 
 void resample_on_gpu(const any_filter& filter, const any_mapping& mapping, index3 origin, const any_view& to,
@@ -170,7 +183,9 @@ void resample_on_gpu(const any_filter& filter, const any_mapping& mapping, index
     const cuda::context_scope scope{in.device().ordinal(), in.native_handle()};
     std::visit(
         [&]<class Filter>(const Filter& chosen, const auto& map) {
-            launch(chosen, map, origin, output_of<Filter>(to), in.native_handle());
+            if (!launch_tuned(chosen, map, origin, to, in)) {
+                launch(chosen, map, origin, output_of<Filter>(to), in.native_handle());
+            }
         },
         filter, mapping);
 }

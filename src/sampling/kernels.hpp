@@ -1,8 +1,9 @@
 #pragma once
 
-// What each back end implements. A kernel reads a window of the input and writes a box of the output.
+// The tuned kernels that each back end implements. One reads a window of the input and writes a box of the output.
 
-#include "volume/texture_filters.hpp"
+#include "sampling/points/chain.hpp"
+#include "sampling/points/texture_filters.hpp"
 
 #include <texspan/stream.hpp>
 
@@ -20,6 +21,12 @@ using any_mapping = std::variant<lattice, chain>;
 void resample_on_cpu(const any_filter& filter, const any_mapping& mapping, index3 origin, const any_view& to);
 void resample_on_gpu(const any_filter& filter, const any_mapping& mapping, index3 origin, const any_view& to,
                      const stream& in);
+
+struct scatter_sums;
+
+/// The linear filter's scatter of one plane. Returns false, having done nothing, if the tuned kernel does not suit it.
+bool scatter_on_gpu(const window& input, const lattice& map, view<const float> samples, const scatter_sums& sums,
+                    std::int64_t plane, const stream& in);
 
 /// `to` as the filter's own type.
 template <class Filter>

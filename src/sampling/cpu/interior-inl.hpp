@@ -1,16 +1,16 @@
 // Linear filtering of runs whose taps all lie in the window, as most do, and so need no address mode. Highway includes
 // this once for each instruction set.
 
-#include "volume/filters.hpp"
+#include "sampling/points/filters.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-#if defined(TEXSPAN_VOLUME_INTERIOR_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef TEXSPAN_VOLUME_INTERIOR_INL
-#undef TEXSPAN_VOLUME_INTERIOR_INL
+#if defined(TEXSPAN_SAMPLING_INTERIOR_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TEXSPAN_SAMPLING_INTERIOR_INL
+#undef TEXSPAN_SAMPLING_INTERIOR_INL
 #else
-#define TEXSPAN_VOLUME_INTERIOR_INL
+#define TEXSPAN_SAMPLING_INTERIOR_INL
 #endif
 
 #include <hwy/highway.h>

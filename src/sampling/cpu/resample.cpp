@@ -2,6 +2,7 @@
 
 #include "core/copy/tiling.hpp"
 #include "core/threads/parallel.hpp"
+#include "sampling/cpu/separable.hpp"
 
 #include <algorithm>
 
@@ -9,13 +10,13 @@
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
 #define TEXSPAN_FUSED_VECTORS (HWY_NATIVE_FMA && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "volume/cpu/resample.cpp"
+#define HWY_TARGET_INCLUDE "sampling/cpu/resample.cpp"
 #include <hwy/foreach_target.h>
 
 #include <hwy/highway.h>
 
-#include "volume/cpu/interior-inl.hpp"
-#include "volume/cpu/rows-inl.hpp"
+#include "sampling/cpu/interior-inl.hpp"
+#include "sampling/cpu/rows-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace texspan::volume::detail::HWY_NAMESPACE {
@@ -154,6 +155,9 @@ namespace texspan::volume::detail {
 HWY_EXPORT(resample_tile);
 
 void resample_on_cpu(const any_filter& filter, const any_mapping& mapping, index3 origin, const any_view& to) {
+    if (resample_separably(filter, mapping, origin, to)) {
+        return;
+    }
     // What a tile reads stays in a core's cache, however it is turned.
     const extent3 whole = to.extent();
     const extent3 tile{whole.height * whole.depth > 1 ? row_positions::most : 4096, whole.depth > 1 ? 16 : 64, 64};

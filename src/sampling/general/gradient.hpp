@@ -1,0 +1,106 @@
+#pragma once
+
+// The gradient, with respect to the places, of the sum of the samples times their weights.
+
+#include "sampling/general/gather.hpp"
+
+namespace texspan::volume::detail {
+
+/// Along the input's axes, for one output voxel of `count` items that share a place.
+template <class Real>
+[[gnu::noinline]] TEXSPAN_HOST_DEVICE point weighted_slopes(const general_job& job, std::int64_t first_item,
+                                                            std::int64_t count, index3 i) {
+    return with_fused_instructions([&] {
+        const stencil<Real> near{job, first_item, i, true};
+        point result{};
+        TEXSPAN_ROLLED
+        for (int a = 0; a < job.axes && !near.is_outside(); ++a) {
+            Real sum = 0;
+            for (std::int64_t item = first_item; item < first_item + count; ++item) {
+                for (std::int64_t channel = 0; channel < job.channels; ++channel) {
+                    const Real weight = job.samples.read<Real>(job.samples.at(item, channel, i));
+                    sum = weight == 0 ? sum : fused(weight, near.gathered(job.voxels.at(item, channel, {}), a), sum);
+                }
+            }
+            result.on[a] = sum;
+        }
+        return result;
+    });
+}
+
+template <class Real>
+struct point_gradient_body {
+    general_job job;
+    bool shared;
+    numbers to;
+
+    TEXSPAN_INLINE void operator()(index3 i) const {
+        const std::int64_t item = job.first_item + unstack(i, job.box.extent.depth);
+        const point slopes = weighted_slopes<Real>(job, item, shared ? job.items : 1, i);
+        for (int b = 0; b < job.axes; ++b) {
+            double sum = 0;
+            TEXSPAN_UNROLL
+            for (int a = 0; a < 3; ++a) {
+                const double share = job.places.map.first.rows[a][b];
+                sum += share == 0 ? 0 : share * slopes.on[a];
+            }
+            to.write(to.at(item, b, i), sum);
+        }
+    }
+};
+
+/// x counts threads, and y matrices.
+template <class Real>
+struct matrix_gradient_body {
+    general_job job;
+    bool shared;
+    matrix_sums sums;
+
+    TEXSPAN_INLINE void operator()(index3 thread) const {
+        constexpr std::int64_t lanes = matrix_sums::lanes;
+        const std::int64_t item = job.first_item + thread.y;
+        const extent3 size = job.box.extent;
+        matrix total{};
+        std::int64_t n = thread.x / lanes * lanes * sums.run + thread.x % lanes;
+        for (std::int64_t k = 0; k < sums.run && n < size.count(); ++k, n += lanes) {
+            const index3 i{n % size.width, n / size.width % size.height, n / size.width / size.height};
+            const point slopes = weighted_slopes<Real>(job, item, shared ? job.items : 1, i);
+            TEXSPAN_UNROLL
+            for (int a = 0; a < 3; ++a) {
+                TEXSPAN_UNROLL
+                for (int b = 0; b < 4; ++b) {
+                    total.rows[a][b] += slopes.on[a] * (b < 3 ? point_at(i).on[b] : 1);
+                }
+            }
+        }
+        TEXSPAN_UNROLL
+        for (int entry = 0; entry < matrix_sums::entries; ++entry) {
+            sums.partial[(item * matrix_sums::entries + entry) * sums.threads + thread.x] = total.rows[entry / 4][entry % 4];
+        }
+    }
+};
+
+/// Adds the first `count` sums of each entry into the first `left`. x counts those, y entries, and z matrices.
+struct matrix_total_body {
+    matrix_sums sums;
+    std::int64_t first_item;
+    std::int64_t count;
+    std::int64_t left;
+    matrix_list to;
+
+    TEXSPAN_INLINE void operator()(index3 i) const {
+        const std::int64_t item = first_item + i.z;
+        double* partial = sums.partial + (item * matrix_sums::entries + i.y) * sums.threads;
+        double sum = 0;
+        for (std::int64_t k = i.x; k < count; k += left) {
+            sum += partial[k];
+        }
+        partial[i.x] = sum;
+        const auto entry = static_cast<int>(i.y);
+        if (left == 1 && to.has(entry / 4, entry % 4)) {
+            to.values.write(to.entry(item, entry / 4, entry % 4), sum);
+        }
+    }
+};
+
+} // namespace texspan::volume::detail

@@ -1,0 +1,116 @@
+#pragma once
+
+// The adjoint in three steps: find each plane's scale, add integers, and turn them into numbers.
+
+#include "sampling/general/gather.hpp"
+
+namespace texspan::volume::detail {
+
+/// A thread takes this many rows, so that its loads are in flight together.
+constexpr int rows_of_a_thread = 8;
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+TEXSPAN_INLINE void raise_atomically(std::int64_t* most, std::int64_t value) {
+#if defined(__CUDA_ARCH__)
+    if (value > __ldcg(reinterpret_cast<const long long*>(most))) {
+        atomicMax(reinterpret_cast<long long*>(most), static_cast<long long>(value));
+    }
+#else
+    std::int64_t seen = __atomic_load_n(most, __ATOMIC_RELAXED);
+    while (value > seen && !__atomic_compare_exchange_n(most, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+#endif
+}
+
+struct largest_body {
+    general_job job;
+    scatter_sums sums;
+
+    TEXSPAN_INLINE void operator()(index3 i) const {
+        const std::int64_t item = job.first_item + unstack(i, job.box.extent.depth);
+        const std::int64_t first = i.y * rows_of_a_thread;
+        const std::int64_t end = first + rows_of_a_thread < job.box.extent.height ? first + rows_of_a_thread : job.box.extent.height;
+        for (std::int64_t channel = 0; channel < job.channels; ++channel) {
+            double most = 0;
+            for (i.y = first; i.y < end; ++i.y) {
+                double magnitude = fabs(job.samples.read<double>(job.samples.at(item, channel, i)));
+                if (job.places.has_direction) {
+                    const point moving = job.places.direction(item, i);
+                    magnitude *= fmax(fmax(finite_size(moving.on[0]), finite_size(moving.on[1])), finite_size(moving.on[2]));
+                }
+                most = fmax(most, finite_size(magnitude));
+            }
+            raise_atomically(sums.largest + item * job.channels + channel, same_bits<std::int64_t>(most));
+        }
+    }
+
+    TEXSPAN_INLINE static double finite_size(double value) { return is_finite(value) ? fabs(value) : 0; }
+};
+
+/// Adds one value of one plane through the taps of three axes. The tuned kernel makes the same integers.
+template <class Real, class Axis>
+TEXSPAN_INLINE void spread(const scatter_sums& sums, const window& input, std::int64_t plane, Real value, const Axis& x,
+                           const Axis& y, const Axis& z) {
+    const Real scaled = power_of_two<Real>{sums.exponent(plane)}.times(value);
+    const power_of_two<Real> magnified{sums.remainder_bits()};
+    for_each_tap(x, y, z, [&](int i, int j, int k, Real weight) {
+        if ((i | j | k) < 0 || weight == 0 || value == 0) {
+            return;
+        }
+        const std::int64_t n = ((plane * input.size[2] + k) * input.size[1] + j) * input.size[0] + i;
+        if (!is_finite(value)) {
+            sums.marks.add(n, weight * value);
+            return;
+        }
+        const Real term = weight * scaled;
+        const std::int64_t whole = to_integer(term);
+        add_atomically(sums.sums + n, whole);
+        if (sums.remainders != nullptr) {
+            add_atomically(sums.remainders + n, to_integer(magnified.times(term - static_cast<Real>(whole))));
+        }
+    });
+}
+
+template <class Real>
+struct scatter_body {
+    general_job job;
+    scatter_sums sums;
+
+    TEXSPAN_INLINE void operator()(index3 i) const {
+        const std::int64_t item = job.first_item + unstack(i, job.box.extent.depth);
+        const stencil<Real> near{job, item, i, false};
+        for (std::int64_t channel = 0; channel < job.channels && !near.is_outside(); ++channel) {
+            const Real value = job.samples.read<Real>(job.samples.at(item, channel, i));
+            if (value != 0) {
+                near.for_each_term(-1, [&](Real factor, const auto& x, const auto& y, const auto& z) {
+                    spread(sums, job.input, item * job.channels + channel, factor * value, x, y, z);
+                });
+            }
+        }
+    }
+};
+
+struct finish_body {
+    scatter_sums sums;
+    numbers to;
+    extent3 extent;
+    std::int64_t channels;
+
+    TEXSPAN_INLINE void operator()(index3 i) const {
+        const std::int64_t item = unstack(i, extent.depth);
+        const std::int64_t first = i.y * rows_of_a_thread;
+        const std::int64_t end = first + rows_of_a_thread < extent.height ? first + rows_of_a_thread : extent.height;
+        const power_of_two<double> shrunk{-sums.remainder_bits()};
+        for (std::int64_t channel = 0; channel < channels; ++channel) {
+            const std::int64_t plane = item * channels + channel;
+            const power_of_two<double> unit{-sums.exponent(plane)};
+            for (i.y = first; i.y < end; ++i.y) {
+                const std::int64_t n = ((plane * extent.depth + i.z) * extent.height + i.y) * extent.width + i.x;
+                const double rest = sums.remainders != nullptr ? shrunk.times(static_cast<double>(sums.remainders[n])) : 0;
+                to.write(to.at(item, channel, i), sums.marks.with(n, unit.times(static_cast<double>(sums.sums[n]) + rest)));
+            }
+        }
+    }
+};
+
+} // namespace texspan::volume::detail
