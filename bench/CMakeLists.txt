@@ -1,10 +1,15 @@
+# texspan_add_benchmark(FILE LIBRARY): built as bin/bench_ and the file's stem.
+function(texspan_add_benchmark file library)
+    get_filename_component(name ${file} NAME_WE)
+    add_executable(bench_${name} ${file})
+    texspan_defaults(bench_${name})
+    target_link_libraries(bench_${name} PRIVATE ${library})
+endfunction()
+
+texspan_add_benchmark(cpu_sampler.cpp texspan::texspan)
 if(TEXSPAN_CUDA)
-    foreach(file copy.cpp sampler.cu)
-        get_filename_component(name ${file} NAME_WE)
-        add_executable(bench_${name} ${file})
-        texspan_defaults(bench_${name})
-        target_link_libraries(bench_${name} PRIVATE texspan::texspan)
-    endforeach()
+    texspan_add_benchmark(copy.cpp texspan::texspan)
+    texspan_add_benchmark(sampler.cu texspan::texspan)
 endif()
 
 foreach(part volume check legacy)

@@ -2,7 +2,9 @@
 
 #include <texspan/texspan.hpp>
 
+#if TEXSPAN_WITH_CUDA
 #include <cuda_runtime_api.h>
+#endif
 
 #include <algorithm>
 #include <chrono>
@@ -18,11 +20,13 @@ struct timing {
     double baseline = 0;
 };
 
+#if TEXSPAN_WITH_CUDA
 inline void check(cudaError_t status) {
     if (status != cudaSuccess) {
         throw std::runtime_error{cudaGetErrorString(status)};
     }
 }
+#endif
 
 /// Median wall-clock seconds. The two take turns, in three batches each of at least one timed run and `seconds`, so
 /// that drift in the machine reaches both. A batch starts with a run that is not timed, unless runs are long.
@@ -51,18 +55,22 @@ inline void print(timing measured) {
 }
 
 /// Gives the exit status that the rows of compare.py expect.
-inline int run(const std::function<void(texspan::device)>& benchmark) {
+inline int run_anywhere(const std::function<void()>& benchmark) {
     try {
-        if (!texspan::device::best().is_cuda()) {
-            std::fputs("needs a GPU\n", stderr);
-            return 77;
-        }
-        benchmark(texspan::device::best());
+        benchmark();
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());
         return 1;
     }
+}
+
+inline int run(const std::function<void(texspan::device)>& benchmark) {
+    if (!texspan::device::best().is_cuda()) {
+        std::fputs("needs a GPU\n", stderr);
+        return 77;
+    }
+    return run_anywhere([&] { benchmark(texspan::device::best()); });
 }
 
 } // namespace bench

@@ -33,3 +33,8 @@ for name, target, copy_arguments in COPIES:
 @row("sampler", 0.98)
 def time_sampler(build: Path) -> Timing:
     return Timing(**run_program(build / "bin" / "bench_sampler"))
+
+
+@row("sampler_cpu", 0.5)
+def time_cpu_sampler(build: Path) -> Timing:
+    return Timing(**run_program(build / "bin" / "bench_cpu_sampler"))

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from rows import Timing, Unavailable, median_seconds, row
+from rows import Timing, Unavailable, median_seconds, row, run_program
 
 LINEAR, CUBIC = 1, 2
 INSIDE, CLAMP, MIRROR = 0, 1, 3
@@ -112,27 +112,27 @@ def against_cupy(build: Path, filter_mode: int, precision: int, on_host: bool = 
     return timing
 
 
-@row("resample_linear_hardware", 2.7)
+@row("resample_linear_hardware", 3.2)
 def linear_hardware(build: Path) -> Timing:
     return against_cupy(build, LINEAR, HARDWARE)
 
 
-@row("resample_linear_exact", 2)
+@row("resample_linear_exact", 2.7)
 def linear_exact(build: Path) -> Timing:
     return against_cupy(build, LINEAR, EXACT)
 
 
-@row("resample_cubic_hardware", 5)
+@row("resample_cubic_hardware", 6.5)
 def cubic_hardware(build: Path) -> Timing:
     return against_cupy(build, CUBIC, HARDWARE)
 
 
-@row("resample_cubic_exact", 3)
+@row("resample_cubic_exact", 6)
 def cubic_exact(build: Path) -> Timing:
     return against_cupy(build, CUBIC, EXACT)
 
 
-@row("resample_host_to_host", 4)
+@row("resample_host_to_host", 5)
 def host_to_host(build: Path) -> Timing:
     return against_cupy(build, LINEAR, EXACT, on_host=True)
 
@@ -164,12 +164,12 @@ def against_simpleitk(build: Path, filter_mode: int) -> Timing:
     return timing
 
 
-@row("resample_cpu_linear", 5)
+@row("resample_cpu_linear", 10)
 def cpu_linear(build: Path) -> Timing:
     return against_simpleitk(build, LINEAR)
 
 
-@row("resample_cpu_cubic", 5)
+@row("resample_cpu_cubic", 18)
 def cpu_cubic(build: Path) -> Timing:
     return against_simpleitk(build, CUBIC)
 
@@ -197,7 +197,7 @@ def command(build: Path) -> Timing:
     return timing
 
 
-@row("resample_bricked", 0.5)
+@row("resample_bricked", 0.65)
 def bricked(build: Path) -> Timing:
     library = Library(build, needs_gpu=True)
     np = package("numpy")
@@ -214,3 +214,8 @@ def bricked(build: Path) -> Timing:
     timing = Timing(seconds(capped, volume.nbytes // 4 >> 20), seconds(whole, 0))
     assert all(map(np.array_equal, capped, whole)), "the bricked result differs from the unbricked one"
     return timing
+
+
+@row("adjoint_affine", 1.5)
+def adjoint(build: Path) -> Timing:
+    return Timing(**run_program(build / "bin" / "bench_adjoint"))

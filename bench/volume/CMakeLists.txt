@@ -1,3 +1,6 @@
 add_library(bench_volume MODULE resample.cpp)
 texspan_defaults(bench_volume)
 target_link_libraries(bench_volume PRIVATE texspan::volume)
+if(TEXSPAN_CUDA)
+    texspan_add_benchmark(adjoint.cu texspan::volume)
+endif()
