@@ -4,28 +4,9 @@
 #include <texspan/dlpack.hpp>
 
 #include "../1.0/check.hpp"
+#include "foreign_tensor.hpp"
 
 namespace ts = texspan;
-
-namespace {
-
-/// The members of DLPack's DLTensor.
-struct foreign_tensor {
-    void* data;
-    struct {
-        int device_type, device_id;
-    } device;
-    int ndim;
-    struct {
-        std::uint8_t code, bits;
-        std::uint16_t lanes;
-    } dtype;
-    std::int64_t* shape;
-    std::int64_t* strides;
-    std::uint64_t byte_offset;
-};
-
-} // namespace
 
 int main() {
     std::uint8_t values[]{0, 255};
