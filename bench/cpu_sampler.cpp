@@ -46,7 +46,8 @@ float blend(const float* voxels, ts::point3 p) {
 void compare() {
     const ts::device cpu = ts::device::cpu();
     std::vector<float> voxels(size.count());
-    std::ranges::generate(voxels, [random = std::mt19937{}]() mutable { return std::uniform_real_distribution<float>{}(random); });
+    std::ranges::generate(
+        voxels, [random = std::mt19937{}]() mutable { return std::uniform_real_distribution<float>{}(random); });
     ts::array3d<float> array{cpu, size};
     ts::copy(voxels, array);
     const ts::texture3d<float> texture{array};
@@ -54,18 +55,18 @@ void compare() {
     std::vector<float> ours(size.count());
     std::vector<float> theirs(size.count());
     const ts::view<float> out{ours, size};
-    const bench::timing measured = bench::measure(
-        [&] { ts::for_each(cpu, size, [=](ts::index3 i) { out[i] = sampler.sample(turned(i)); }); },
-        [&] {
-            // The same threads, each with whole rows.
-            ts::for_each(cpu, {1, side, side}, [&](ts::index3 i) {
-                float* row = theirs.data() + (i.z * side + i.y) * side;
-                for (; i.x < side; ++i.x) {
-                    row[i.x] = blend(voxels.data(), turned(i));
-                }
-            });
-        },
-        0.3);
+    const bench::timing measured =
+        bench::measure([&] { ts::for_each(cpu, size, [=](ts::index3 i) { out[i] = sampler.sample(turned(i)); }); },
+                       [&] {
+                           // The same threads, each with whole rows.
+                           ts::for_each(cpu, {1, side, side}, [&](ts::index3 i) {
+                               float* row = theirs.data() + (i.z * side + i.y) * side;
+                               for (; i.x < side; ++i.x) {
+                                   row[i.x] = blend(voxels.data(), turned(i));
+                               }
+                           });
+                       },
+                       0.3);
     if (!std::ranges::equal(ours, theirs, [](float a, float b) { return std::abs(a - b) < 1e-6F; })) {
         throw std::runtime_error{"the sampler and the loop disagree"};
     }

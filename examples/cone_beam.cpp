@@ -44,13 +44,15 @@ struct ray {
         const float v = pixel * (ts::center(i).y - scan_size.height / 2.0F);
         const float length = sqrtf(source_distance * source_distance + u * u + v * v);
         middle = {-u * sinf(angle), u * cosf(angle), v};
-        direction = {(middle.x - source_distance * cosf(angle)) / length, (middle.y - source_distance * sinf(angle)) / length, v / length};
+        direction = {(middle.x - source_distance * cosf(angle)) / length,
+                     (middle.y - source_distance * sinf(angle)) / length, v / length};
     }
 
     /// In the volume's texel coordinates. Steps are one voxel long.
     TEXSPAN_HOST_DEVICE ts::point3 at(int step) const {
         const float t = static_cast<float>(step) - (steps - 1) / 2.0F;
-        return {volume_size.width / 2.0F + middle.x + t * direction.x, volume_size.height / 2.0F + middle.y + t * direction.y,
+        return {volume_size.width / 2.0F + middle.x + t * direction.x,
+                volume_size.height / 2.0F + middle.y + t * direction.y,
                 volume_size.depth / 2.0F + middle.z + t * direction.z};
     }
 };
@@ -81,7 +83,8 @@ void back_project(ts::device dev, ts::view<const float> scan, ts::texel_sums& su
 
 /// to = a + factor * b
 void combine(ts::device dev, ts::view<float> to, ts::view<const float> a, double factor, ts::view<const float> b) {
-    ts::for_each(dev, to.extent(), [=] TEXSPAN_HOST_DEVICE(ts::index3 i) { to[i] = a[i] + static_cast<float>(factor) * b[i]; });
+    ts::for_each(dev, to.extent(),
+                 [=] TEXSPAN_HOST_DEVICE(ts::index3 i) { to[i] = a[i] + static_cast<float>(factor) * b[i]; });
 }
 
 std::vector<float> on_host(const ts::buffer<float>& values) {
@@ -124,8 +127,9 @@ float density_at(ts::index3 i) {
     const ts::point3 p = ts::center(i);
     float sum = 0;
     for (const auto& [center, radius, density] : phantom) {
-        const float distance = std::hypot(p.x - volume_size.width / 2.0F - center.x, p.y - volume_size.height / 2.0F - center.y,
-                                          p.z - volume_size.depth / 2.0F - center.z);
+        const float distance =
+            std::hypot(p.x - volume_size.width / 2.0F - center.x, p.y - volume_size.height / 2.0F - center.y,
+                       p.z - volume_size.depth / 2.0F - center.z);
         sum += density * std::clamp(radius - distance + 0.5F, 0.0F, 1.0F);
     }
     return sum;
@@ -138,7 +142,8 @@ void write_picture(const std::vector<float>& left, const std::vector<float>& rig
     file << "P5\n" << 2 * width * zoom << ' ' << height * zoom << "\n255\n";
     for (std::int64_t y = 0; y < height * zoom; ++y) {
         for (std::int64_t x = 0; x < 2 * width * zoom; ++x) {
-            const float value = (x / zoom < width ? left : right)[(depth / 2 * height + y / zoom) * width + x / zoom % width];
+            const float value =
+                (x / zoom < width ? left : right)[(depth / 2 * height + y / zoom) * width + x / zoom % width];
             file.put(static_cast<char>(std::lround(std::clamp(25 + 210 * value, 0.0F, 255.0F))));
         }
     }
@@ -174,7 +179,8 @@ int main() {
     write_picture(truth, result);
     std::ranges::transform(result, truth, result.begin(), std::minus{});
     const double error = std::sqrt(squared_length(result) / squared_length(truth));
-    std::printf("%s reconstructed the phantom from %d views in %d iterations, with an error of %.1f%%; see cone_beam.pgm\n",
-                dev.name().c_str(), static_cast<int>(scan_size.depth), iterations, 100 * error);
+    std::printf(
+        "%s reconstructed the phantom from %d views in %d iterations, with an error of %.1f%%; see cone_beam.pgm\n",
+        dev.name().c_str(), static_cast<int>(scan_size.depth), iterations, 100 * error);
     return error < 0.12 ? 0 : 1;
 }

@@ -27,7 +27,8 @@ __global__ void add_floats(const float* samples, float_matrix map, float* voxels
     float t[3];
     for (int a = 0; a < 3; ++a) {
         const float* row = map.rows[a];
-        const float at = fmaf(row[0], static_cast<float>(x), fmaf(row[1], static_cast<float>(y), fmaf(row[2], static_cast<float>(z), row[3])));
+        const float at = fmaf(row[0], static_cast<float>(x),
+                              fmaf(row[1], static_cast<float>(y), fmaf(row[2], static_cast<float>(z), row[3])));
         lower[a] = __float2int_rd(at);
         t[a] = at - floorf(at);
     }
@@ -50,7 +51,8 @@ __global__ void add_floats(const float* samples, float_matrix map, float* voxels
 
 void compare(ts::device gpu) {
     std::vector<float> values(size.count());
-    std::ranges::generate(values, [random = std::mt19937{}]() mutable { return std::uniform_real_distribution<float>{}(random); });
+    std::ranges::generate(
+        values, [random = std::mt19937{}]() mutable { return std::uniform_real_distribution<float>{}(random); });
     ts::buffer<float> samples{gpu, size};
     ts::buffer<float> ours{gpu, size};
     ts::buffer<float> theirs{gpu, size};
@@ -70,7 +72,8 @@ void compare(ts::device gpu) {
         },
         [&] {
             bench::check(cudaMemsetAsync(theirs.data(), 0, size.count() * sizeof(float), in.native_handle()));
-            add_floats<<<dim3{side / 32, side / 4, side / 2}, dim3{32, 4, 2}, 0, in.native_handle()>>>(samples.data(), narrow, theirs.data());
+            add_floats<<<dim3{side / 32, side / 4, side / 2}, dim3{32, 4, 2}, 0, in.native_handle()>>>(
+                samples.data(), narrow, theirs.data());
             in.synchronize();
         });
     std::vector<float> expected(size.count());

@@ -17,13 +17,27 @@ struct __nv_bfloat16;
 namespace texspan {
 
 /// The type of one channel. `opaque` is one byte of a struct that texspan only moves.
-enum class scalar { uint8, int8, uint16, int16, uint32, int32, uint64, int64, float16, float32, float64, opaque, bfloat16 };
+enum class scalar {
+    uint8,
+    int8,
+    uint16,
+    int16,
+    uint32,
+    int32,
+    uint64,
+    int64,
+    float16,
+    float32,
+    float64,
+    opaque,
+    bfloat16
+};
 
 namespace detail {
 
 /// Every scalar but `opaque`.
-inline constexpr std::array number_types{scalar::uint8,  scalar::int8,  scalar::uint16,  scalar::int16,
-                                         scalar::uint32, scalar::int32, scalar::uint64,  scalar::int64,
+inline constexpr std::array number_types{scalar::uint8,   scalar::int8,    scalar::uint16,  scalar::int16,
+                                         scalar::uint32,  scalar::int32,   scalar::uint64,  scalar::int64,
                                          scalar::float16, scalar::float32, scalar::float64, scalar::bfloat16};
 
 TEXSPAN_HOST_DEVICE constexpr int size_of(scalar type) {

@@ -31,11 +31,11 @@ public:
     TEXSPAN_HOST_DEVICE value_type sample(position p, layer_number layer = {}) const {
         if constexpr (detail::is_nearest(Filter)) {
             // The texture gives its own border, which is rounded to the texels' format.
-            return fetch(texels_.texture,
-                         center({space_.template taps_at<0>(p.at, 0).index[0],
-                                 space_.template taps_at<1>(p.at, 0).index[0],
-                                 space_.template taps_at<2>(p.at, 0).index[0]}),
-                         layer.value);
+            return fetch(
+                texels_.texture,
+                center({space_.template taps_at<0>(p.at, 0).index[0], space_.template taps_at<1>(p.at, 0).index[0],
+                        space_.template taps_at<2>(p.at, 0).index[0]}),
+                layer.value);
         } else if constexpr (Precision == precision_mode::hardware) {
             return blend_in_hardware(p.at, layer.value);
         } else {

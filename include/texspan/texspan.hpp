@@ -1,8 +1,8 @@
 #pragma once
 
+#include <texspan/accumulator.hpp>
 #include <texspan/any_buffer.hpp>
 #include <texspan/any_texture.hpp>
-#include <texspan/accumulator.hpp>
 #include <texspan/array.hpp>
 #include <texspan/buffer.hpp>
 #include <texspan/copy.hpp>

@@ -10,8 +10,9 @@ namespace texspan {
 template <class T, array_shape Shape, filter_mode Filter>
 class view_sampler {
     static constexpr int channels = format_of<T>.channels;
-    static_assert(format_of<T>.type != scalar::opaque && channels <= 4,
-                  "texspan: a sampler reads one to four numbers in a texel. Take a member() or a channel() of the view.");
+    static_assert(
+        format_of<T>.type != scalar::opaque && channels <= 4,
+        "texspan: a sampler reads one to four numbers in a texel. Take a member() or a channel() of the view.");
 
     using position = detail::position<Shape>;
     using layer_number = detail::layer_number<Shape>;

@@ -53,7 +53,7 @@ volume::description describe_output(const arguments& given, const volume::descri
 /// Stands for both files in a dry run, and ends the job at its first voxel: by then it has refused all that it will.
 class rehearsal final : public volume::source, public volume::sink {
 public:
-    struct ended {};
+    struct ended : std::exception {};
 
     rehearsal(const volume::source& from, const volume::sink& to) : from_(from), to_(to) {}
 

@@ -93,7 +93,8 @@ void along_rows(const convolution<Real>& job, const box3& part) {
     Real* centers = row.data() + job.radius;
     for (index3 at = part.origin; at.y < part.origin.y + part.extent.height; ++at.y) {
         gather(job.from, at + index3{begin}, end - begin, centers + begin);
-        for (const auto& [first, last] : {std::pair<std::int64_t, std::int64_t>{-job.radius, begin}, {end, width + job.radius}}) {
+        for (const auto& [first, last] :
+             {std::pair<std::int64_t, std::int64_t>{-job.radius, begin}, {end, width + job.radius}}) {
             for (std::int64_t i = first; i < last; ++i) {
                 const std::int64_t x = addressed(at.x + i, size, job.beyond);
                 centers[i] = x < 0 ? job.border : job.from[{x, at.y, at.z}];

@@ -72,8 +72,7 @@ __global__ void __launch_bounds__(ThenAlongX ? wide_block : tile_width) spline_k
     } else {
 #pragma unroll
         for (int k = 0; k < rows; ++k) {
-            const bool exists =
-                has_column && corner.y + k >= cubic_radius && corner.y + k - cubic_radius < size.height;
+            const bool exists = has_column && corner.y + k >= cubic_radius && corner.y + k - cubic_radius < size.height;
             column[k] = exists ? __ldg(reinterpret_cast<const float*>(first + row_offset[k])) : job.border;
         }
     }
@@ -83,8 +82,9 @@ __global__ void __launch_bounds__(ThenAlongX ? wide_block : tile_width) spline_k
             return;
         }
         auto* to = reinterpret_cast<std::byte*>(&job.to[{x, corner.y, corner.z}]);
-        const auto probe = static_cast<int>(detail::addressed<std::int64_t>(detail::first_probe(size.height, cubic_radius) - corner.y,
-                                                                            detail::probe_spacing(cubic_radius), address::wrap));
+        const auto probe =
+            static_cast<int>(detail::addressed<std::int64_t>(detail::first_probe(size.height, cubic_radius) - corner.y,
+                                                             detail::probe_spacing(cubic_radius), address::wrap));
 #pragma unroll
         for (int k = 0; k < tile_length; ++k, to += job.to.strides().y.count()) {
             const float sum = spline_sum(job, column + k + cubic_radius);

@@ -2,7 +2,8 @@
 
 namespace texspan::cuda {
 
-void launch(const void* kernel, const void* argument, extent3 extent, dim3 block, cudaStream_t stream, std::size_t shared_bytes) {
+void launch(const void* kernel, const void* argument, extent3 extent, dim3 block, cudaStream_t stream,
+            std::size_t shared_bytes) {
     const extent3 most{std::int64_t{1} << 31, std::int64_t{65535} * block.y, std::int64_t{65535} * block.z};
     for (index3 origin; origin.z < extent.depth; origin.z += most.depth) {
         for (origin.y = 0; origin.y < extent.height; origin.y += most.height) {

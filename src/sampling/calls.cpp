@@ -64,7 +64,8 @@ bool suits_tuned_kernels(const general_job& job, const batch_view& voxels) {
     return job.places.in_fixed_point && !job.places.has_direction && !job.places.matrices.values &&
            (job.filter == filter_mode::linear || (job.filter == filter_mode::cubic && job.axes == 3)) &&
            job.voxels.type == scalar::float32 && job.samples.type == scalar::float32 &&
-           suits_kernels(voxels.plane(0, 0)) && job.box.extent.height <= longest_axis && job.box.extent.depth <= longest_axis &&
+           suits_kernels(voxels.plane(0, 0)) && job.box.extent.height <= longest_axis &&
+           job.box.extent.depth <= longest_axis &&
            (job.items * job.channels == 1 || job.box.extent.count() >= worth_a_launch);
 }
 
@@ -89,8 +90,10 @@ bool scatter_tuned([[maybe_unused]] const general_job& job, [[maybe_unused]] con
     bool suits = in.device().is_cuda() && job.places.on_lattice && !job.places.has_direction &&
                  job.filter == filter_mode::linear && samples.type() == scalar::float32;
     // The first plane decides for all.
-    for (std::int64_t n = job.first_item * job.channels; suits && n < (job.first_item + job.items) * job.channels; ++n) {
-        suits = scatter_on_gpu(job.input, job.places.steps, samples.plane(n / job.channels, n % job.channels).as<const float>(), sums, n, in);
+    for (std::int64_t n = job.first_item * job.channels; suits && n < (job.first_item + job.items) * job.channels;
+         ++n) {
+        suits = scatter_on_gpu(job.input, job.places.steps,
+                               samples.plane(n / job.channels, n % job.channels).as<const float>(), sums, n, in);
     }
     return suits;
 #else
@@ -243,8 +246,8 @@ void gradient_async(const batch_view& input, const places& at, const batch_view&
     });
 }
 
-void gradient(device on, const batch_view& input, const places& at, const batch_view& weights,
-              const batch_view& result, const sampling_options& how) {
+void gradient(device on, const batch_view& input, const places& at, const batch_view& weights, const batch_view& result,
+              const sampling_options& how) {
     detail::complete_on_return(on, gradient_workspace(input, at, weights, how), [&](auto workspace, const stream& in) {
         gradient_async(input, at, weights, result, how, workspace, in);
     });

@@ -61,7 +61,8 @@ void check_readable(const char* call, const char* role, const batch_view& memory
     side found = resolve(call, role, operand_of(plane), plane.extent());
     if (memory.channels() * memory.items() > 1) {
         const auto [low, high] = bytes_of(memory).range();
-        const any_view all{static_cast<const std::byte*>(plane.data()) + low, {scalar::uint8}, {high - low}, plane.space()};
+        const any_view all{
+            static_cast<const std::byte*>(plane.data()) + low, {scalar::uint8}, {high - low}, plane.space()};
         found = resolve(call, role, operand_of(all), all.extent());
     }
     if (!serves(on, found)) {

@@ -53,7 +53,8 @@ any_view batch_prefilter::run_passes_in(const any_view& from, const any_view& to
     // A pass cannot write what it reads.
     const bool ends_in_place = to.format() == first_.format() && to.data() != from.data() && !to.extent().empty();
     return convolve_all<Real>(passes, (converts ? first_ : from).as<const Real>(),
-                              {first_.as<Real>(), second_.as<Real>(), ends_in_place ? to.as<Real>() : view<Real>{}}, in);
+                              {first_.as<Real>(), second_.as<Real>(), ends_in_place ? to.as<Real>() : view<Real>{}},
+                              in);
 }
 
 any_view batch_prefilter::run_passes(const any_view& from, const any_view& to, bool transposed,

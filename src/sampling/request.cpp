@@ -155,7 +155,8 @@ request::request(const char* call, const batch_view& voxels, const places& at, c
     }
     if (at_.source == kind::matrices) {
         check_matrices("array of matrices", at_.values, at_.values.extent().depth == 1 ? 1 : samples.items());
-        (is_for_kernels("array of matrices", at_.values) ? found.matrices : host_matrices_) = matrix_list_of(at_.values);
+        (is_for_kernels("array of matrices", at_.values) ? found.matrices : host_matrices_) =
+            matrix_list_of(at_.values);
     } else if (!is_affine(at_)) {
         check_points("array of points", at_.values);
         found.map.points = {numbers{at_.values}, how.axes};
@@ -166,7 +167,8 @@ request::request(const char* call, const batch_view& voxels, const places& at, c
     }
     if (found.map.field_count > 0) {
         fail("{}: a transform with displacement fields has no numbers for a direction to move.\nUse "
-             "places::displacements.", call);
+             "places::displacements.",
+             call);
     }
     if (is_affine(at_)) {
         check_matrices("direction", *at_.direction, at_.direction->extent().depth == 1 ? 1 : place_sets(at_));
@@ -185,7 +187,8 @@ void request::check_points(const char* role, const batch_view& points) const {
     if (points.extent() != samples_.extent() || points.channels() != job_.axes ||
         (points.items() != 1 && points.items() != samples_.items())) {
         fail("{}: the {} has {}, and the samples {}.\nIt has their extent, a channel for each of {} axes, and one item "
-             "or theirs.", call_, role, shape_of(points), shape_of(samples_), job_.axes);
+             "or theirs.",
+             call_, role, shape_of(points), shape_of(samples_), job_.axes);
     }
     check_readable(call_, role, points, on_);
 }

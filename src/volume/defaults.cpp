@@ -1,7 +1,7 @@
 #include <texspan/volume/defaults.hpp>
 
-#include "volume/file_header.hpp"
 #include "sampling/mapping.hpp"
+#include "volume/file_header.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -56,7 +56,8 @@ struct resampler::state {
     void check_input(const any_view& input) const {
         if (input.extent() != extent || input.format() != texel) {
             detail::fail("the resampler was made for {} voxels of {}, and was given {} of {}. Make another.",
-                         detail::text(extent), to_string(texel), detail::text(input.extent()), to_string(input.format()));
+                         detail::text(extent), to_string(texel), detail::text(input.extent()),
+                         to_string(input.format()));
         }
     }
 
@@ -80,7 +81,10 @@ resampler::resampler(texspan::device on, const any_view& input, const interpolat
     : resampler(stream::default_of(on), input, how) {}
 
 resampler::resampler(const stream& in, const any_view& input, const interpolation& how)
-    : state_(std::make_unique<state>(state{in.device(), input.extent(), input.format(), how,
+    : state_(std::make_unique<state>(state{in.device(),
+                                           input.extent(),
+                                           input.format(),
+                                           how,
                                            {in.device(), input.extent(), how, values_of(input, how), staged_voxels},
                                            detail::scratch{in.device()}})) {
     state_->load(input, in);

@@ -58,7 +58,8 @@ read_places places_read(const window& input, const interpolation& how, const any
     return read;
 }
 
-std::vector<convolution<float>> passes_for(extent3 input, const interpolation& how, float fill, const read_places& read) {
+std::vector<convolution<float>> passes_for(extent3 input, const interpolation& how, float fill,
+                                           const read_places& read) {
     // Where the window's edge is not the volume's own, the halo hides what the passes assume beyond it.
     const address mode = address_of(how.address);
     std::vector<convolution<float>> passes;

@@ -22,7 +22,8 @@ using read_places = std::array<std::vector<std::uint8_t>, 3>;
 read_places places_read(const window& input, const interpolation& how, const any_mapping& mapping, const box3& output);
 
 /// The passes point into `read`.
-std::vector<convolution<float>> passes_for(extent3 input, const interpolation& how, float fill, const read_places& read);
+std::vector<convolution<float>> passes_for(extent3 input, const interpolation& how, float fill,
+                                           const read_places& read);
 
 /// Some of a spline's coefficients, of which one is not finite if any value was not.
 view<const float> probes_of(view<const float> coefficients, filter_mode spline);

@@ -65,13 +65,18 @@ void window_sampler::load_async(const box3& window, std::span<const window_piece
         copy_pieces(pieces, values_.entering, voxels, in);
     }
     if (has_passes(how_)) {
-        voxels = convolve_all<float>(passes_for(input_, how_, static_cast<float>(values_.fill), read), voxels.as<const float>(),
+        voxels = convolve_all<float>(passes_for(input_, how_, static_cast<float>(values_.fill), read),
+                                     voxels.as<const float>(),
                                      {.first = first_.shaped({}, window.extent).as<float>(),
                                       .second = second_.shaped({}, window.extent).as<float>(),
-                                      .array = array_ ? &*array_ : nullptr}, in);
+                                      .array = array_ ? &*array_ : nullptr},
+                                     in);
     }
-    loaded_ = plane{how_.filter, {input_, window, address_of(how_.address)}, voxels,
-                    texture_ ? std::optional{texture_->sampler()} : std::nullopt, values_.fill};
+    loaded_ = plane{how_.filter,
+                    {input_, window, address_of(how_.address)},
+                    voxels,
+                    texture_ ? std::optional{texture_->sampler()} : std::nullopt,
+                    values_.fill};
 }
 
 void window_sampler::load(const box3& window, std::span<const window_piece> pieces, const stream& in) {

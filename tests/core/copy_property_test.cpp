@@ -45,8 +45,7 @@ std::optional<ts::conversion> random_change(random_bits& random, ts::format from
     if (from.type == ts::scalar::opaque || !one_in(random, 3)) {
         return std::nullopt;
     }
-    to.type = one_in(random, 4) ? from.type
-                                : ts::detail::number_types[between(random, 0, 11)];
+    to.type = one_in(random, 4) ? from.type : ts::detail::number_types[between(random, 0, 11)];
     to.channels = (from.channels == 3 || from.channels == 4) && one_in(random, 2) ? 7 - from.channels : from.channels;
     const auto order = [&] { return one_in(random, 4) ? std::endian::big : std::endian::little; };
     const bool rescales = one_in(random, 2);

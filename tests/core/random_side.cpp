@@ -219,8 +219,9 @@ random_side side_maker::linear(random_bits& random, ts::device on, ts::format te
 
 random_side side_maker::make(random_bits& random, ts::format texel, ts::extent3 extent, int role) {
     const ts::device on = devices_[between(random, 0, std::ssize(devices_) - 1)];
-    const bool fits_array = texel.type != ts::scalar::opaque && texel.type != ts::scalar::bfloat16 && texel.size_bytes() / texel.channels <= 4 &&
-                            texel.channels != 3 && texel.channels <= 4 && extent.width < 8000 && extent.depth < 1000;
+    const bool fits_array = texel.type != ts::scalar::opaque && texel.type != ts::scalar::bfloat16 &&
+                            texel.size_bytes() / texel.channels <= 4 && texel.channels != 3 && texel.channels <= 4 &&
+                            extent.width < 8000 && extent.depth < 1000;
     const bool as_array = fits_array && one_in(random, 2);
     // CUDA knows only one device, so linear memory cannot be on its double.
     const ts::device home = !as_array && is_real_gpu(on) ? ts::device::cuda() : on;

@@ -80,13 +80,16 @@ TEST_P(arguments, a_wrong_shape_is_refused_with_its_numbers) {
     EXPECT_REFUSED("axes is 2.*5 x 4 x 3", gather(dev, input, oblique, output, {.axes = 2}));
     EXPECT_REFUSED("axes is 4", scatter(dev, output, oblique, input, {.axes = 4}));
     EXPECT_REFUSED("points has 2 items of 3 channels.*3 axes", gather(dev, input, places::points(other), output));
-    EXPECT_REFUSED("4 x 3 x 2.*3 rows x 3 matrices", gather(dev, input, places::matrices(matrices.plane_of(0)), output));
+    EXPECT_REFUSED("4 x 3 x 2.*3 rows x 3 matrices",
+                   gather(dev, input, places::matrices(matrices.plane_of(0)), output));
     EXPECT_REFUSED("direction has.*4 x 3 x 2", gather(dev, input, places{oblique}.along(matrices), output));
     EXPECT_REFUSED("result has.*4 x 3 x 2.*1 matrices", gradient(dev, input, oblique, output, matrices));
-    EXPECT_REFUSED("5 x 4 x 3 voxels, and the result 7 x 2 x 1", prefilter(dev, input, output, {.filter = filter::cubic}));
+    EXPECT_REFUSED("5 x 4 x 3 voxels, and the result 7 x 2 x 1",
+                   prefilter(dev, input, output, {.filter = filter::cubic}));
     EXPECT_REFUSED("volume is empty", gather(dev, batch{dev, {{0}, 2, 3}}, oblique, output));
     EXPECT_REFUSED("matrix holds nan", gather(dev, input, affine{{{{NAN}}}}, output));
-    EXPECT_REFUSED("spread the border's value, nan", gather(dev, input, oblique, output, {filter::quintic, address::border, NAN}));
+    EXPECT_REFUSED("spread the border's value, nan",
+                   gather(dev, input, oblique, output, {filter::quintic, address::border, NAN}));
     const batch small{dev, {{7}, 2, 3, scalar::uint8}};
     EXPECT_REFUSED("fill value 300.*uint8", gather(dev, input, oblique, small, {.fill = 300}));
     for (const batch* each : {&input, &output, &other, &matrices, &small}) {
@@ -108,15 +111,19 @@ TEST_P(arguments, wrong_memory_is_refused_and_nothing_is_written) {
     EXPECT_REFUSED("workspace.*overlaps", gather_async(inside, oblique, output, cubic, workspace.view(), in));
     EXPECT_REFUSED("result.*overlaps", gather(dev, output, oblique, output));
     const any_view line = output.plane_of(0).box({{}, {5}});
-    EXPECT_REFUSED("result.*overlaps", gather(dev, input.plane_of(0).box({{}, {5}}), places::points(line), line, {.axes = 1}));
-    EXPECT_REFUSED("overlaps the source", prefilter(dev, output.plane_of(0), output.plane_of(0).flipped(axis::x), cubic));
+    EXPECT_REFUSED("result.*overlaps",
+                   gather(dev, input.plane_of(0).box({{}, {5}}), places::points(line), line, {.axes = 1}));
+    EXPECT_REFUSED("overlaps the source",
+                   prefilter(dev, output.plane_of(0), output.plane_of(0).flipped(axis::x), cubic));
     EXPECT_REFUSED("overlap each other", gather(dev, input, oblique, batch_view{output}.with_channels(2, bytes{8})));
     EXPECT_REFUSED("const memory", gather(dev, input.plane_of(0), oblique, output.plane_of(0).as<const float>()));
-    EXPECT_REFUSED("multiple of its size", gather(dev, any_view{workspace.data() + 1, {}, {3}}, oblique, output.plane_of(0)));
+    EXPECT_REFUSED("multiple of its size",
+                   gather(dev, any_view{workspace.data() + 1, {}, {3}}, oblique, output.plane_of(0)));
     if (dev.is_cuda()) {
         EXPECT_REFUSED("memory of cuda.*runs on cpu", gather(device::cpu(), input, oblique, output));
         EXPECT_REFUSED("memory of the host", gather(dev, batch{device::cpu(), {{5}, 2}}, oblique, output));
-        EXPECT_REFUSED("past the end", gather(dev, batch_view{input}.with_channels(2, bytes{1 << 30}), oblique, output));
+        EXPECT_REFUSED("past the end",
+                       gather(dev, batch_view{input}.with_channels(2, bytes{1 << 30}), oblique, output));
     }
     EXPECT_THAT(output.values(), Each(77));
 

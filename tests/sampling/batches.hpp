@@ -12,10 +12,9 @@ inline constexpr std::array all_filters{filter_mode::nearest,   filter_mode::nea
                                         filter_mode::quadratic, filter_mode::cubic,        filter_mode::quartic,
                                         filter_mode::quintic,   filter_mode::keys};
 
-inline constexpr std::array all_modes{address::clamp,        address::wrap,        address::mirror,
-                                      address::border,       address::inside,      address::reflect,
-                                      address::center_clamp, address::center_wrap, address::center_mirror,
-                                      address::center_inside};
+inline constexpr std::array all_modes{
+    address::clamp,   address::wrap,         address::mirror,      address::border,        address::inside,
+    address::reflect, address::center_clamp, address::center_wrap, address::center_mirror, address::center_inside};
 
 inline constexpr affine oblique{{{{0.83, -0.41, 0.27, 2.3}, {0.45, 0.86, -0.19, -3.6}, {-0.22, 0.33, 0.91, -1.2}}}};
 
@@ -82,7 +81,8 @@ private:
 
 inline std::string name_of(const sampling_options& how) {
     return testing::PrintToString(std::tuple{static_cast<int>(how.filter), static_cast<int>(how.address.x),
-                                             static_cast<int>(how.address.y), static_cast<int>(how.address.z), how.axes});
+                                             static_cast<int>(how.address.y), static_cast<int>(how.address.z),
+                                             how.axes});
 }
 
 } // namespace texspan::volume::test

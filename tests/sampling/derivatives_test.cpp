@@ -13,7 +13,8 @@ constexpr extent3 row{23};
 /// Every filter with every mode, while sizes, axes and layouts take turns.
 template <class Check>
 void for_each_case(scalar type, const Check& check) {
-    constexpr std::array sizes{extent3{7, 5, 6}, extent3{9, 2, 1}, extent3{31}, extent3{2, 1, 3}, extent3{1, 4, 1}, extent3{2}, extent3{1}};
+    constexpr std::array sizes{extent3{7, 5, 6}, extent3{9, 2, 1}, extent3{31}, extent3{2, 1, 3},
+                               extent3{1, 4, 1}, extent3{2},       extent3{1}};
     unsigned number = 0;
     for (const filter_mode filter : all_filters) {
         for (std::size_t m = 0; m < all_modes.size(); ++m) {
@@ -22,7 +23,9 @@ void for_each_case(scalar type, const Check& check) {
                 const address other = all_modes[(m + (turn == 2 ? number : 0)) % all_modes.size()];
                 const sampling_options how{.filter = filter,
                                            .address = {all_modes[m], other, all_modes[m]},
-                                           .axes = size.depth > 1 ? 3 : size.height > 1 ? 2 : 1};
+                                           .axes = size.depth > 1    ? 3
+                                                   : size.height > 1 ? 2
+                                                                     : 1};
                 SCOPED_TRACE(name_of(how) + testing::PrintToString(size));
                 check(how, shape{size, 1 + number % 2, 1 + number / 2 % 2, type, number % 3 == 0}, number);
             }
@@ -60,7 +63,8 @@ TEST_P(derivatives, scatter_is_the_adjoint_of_gather) {
                 const batch backward{dev, input};
                 gather(dev, x, at, forward, how);
                 scatter(dev, y, at, backward, how);
-                ASSERT_NEAR(dot(forward.values(), y.values()), dot(x.values(), backward.values()), type == float64 ? 1e-13 : 3e-5);
+                ASSERT_NEAR(dot(forward.values(), y.values()), dot(x.values(), backward.values()),
+                            type == float64 ? 1e-13 : 3e-5);
             }
         });
     }
@@ -116,7 +120,8 @@ void expect_finite_differences(device dev, sampling_options how, const shape& in
     const std::vector<double> slopes = samples_at(make(here).along(direction));
     ASSERT_THAT(slopes, testing::Pointwise(testing::DoubleNear(1e-6), difference(samples_at)));
     ASSERT_NEAR(dot(gradient_at(make(here)), way), dot(slopes, weights.values()), 1e-10);
-    ASSERT_THAT(gradient_at(make(here).along(direction)), testing::Pointwise(testing::DoubleNear(1e-4), difference(gradient_at)));
+    ASSERT_THAT(gradient_at(make(here).along(direction)),
+                testing::Pointwise(testing::DoubleNear(1e-4), difference(gradient_at)));
 }
 
 TEST_P(derivatives, slopes_of_points_agree_with_finite_differences) {
@@ -124,9 +129,10 @@ TEST_P(derivatives, slopes_of_points_agree_with_finite_differences) {
         const shape own{row, how.axes, seed % 5 < 3 ? input.items : 1, float64, seed % 2 == 0};
         const affine skew{{{{0.9, 0.1, 0, 0.2}, {-0.1, 1.1, 0.05, 0}, {0.03, 0, 1, 0}}}};
         const affine shrink{{{{0.2, 0, 0, -1}, {0.01, 0.3, 0, 0}, {0, 0, 0.7, 0}}}};
-        expect_finite_differences(dev, how, input, row, own, points_around(input, how.axes, own.items, seed), [&](const batch& numbers) {
-            return seed % 4 == 0 ? places::displacements(numbers, shrink) : places::points(numbers, skew);
-        });
+        expect_finite_differences(
+            dev, how, input, row, own, points_around(input, how.axes, own.items, seed), [&](const batch& numbers) {
+                return seed % 4 == 0 ? places::displacements(numbers, shrink) : places::points(numbers, skew);
+            });
     });
 }
 

@@ -27,16 +27,22 @@ std::vector<double> read_doubles(std::int64_t count) {
 } // namespace
 
 int main(int count, char** arguments) {
-    const ts::device dev = count > 1 && std::string_view{arguments[1]} == "cuda" ? ts::device::cuda() : ts::device::cpu();
+    const ts::device dev =
+        count > 1 && std::string_view{arguments[1]} == "cuda" ? ts::device::cuda() : ts::device::cpu();
     for (header next{}; std::fread(&next, sizeof next, 1, stdin) == 1;) {
         const ts::scalar type = next.in_float64 != 0 ? ts::scalar::float64 : ts::scalar::float32;
         const bool last = next.channels_last != 0;
-        const batch input{dev, {next.size, next.channels, 1, type, last}, read_doubles(next.size.count() * next.channels)};
-        const batch points{dev, {{next.points}, next.axes, 1, ts::scalar::float64, last}, read_doubles(next.points * next.axes)};
+        const batch input{
+            dev, {next.size, next.channels, 1, type, last}, read_doubles(next.size.count() * next.channels)};
+        const batch points{
+            dev, {{next.points}, next.axes, 1, ts::scalar::float64, last}, read_doubles(next.points * next.axes)};
         const batch samples{dev, {{next.points}, next.channels, 1, type, last}};
         const auto mode = [&](int a) { return volume::test::all_modes.at(next.modes[a]); };
         volume::gather(dev, input, volume::places::points(points), samples,
-                       {volume::test::all_filters.at(next.filter), {mode(0), mode(1), mode(2)}, next.fill, static_cast<int>(next.axes)});
+                       {volume::test::all_filters.at(next.filter),
+                        {mode(0), mode(1), mode(2)},
+                        next.fill,
+                        static_cast<int>(next.axes)});
         const std::vector<double> values = samples.values();
         std::fwrite(values.data(), sizeof(double), values.size(), stdout);
     }

@@ -15,7 +15,8 @@ struct point_set {
     batch coordinates;
     batch_view listed;
 
-    explicit point_set(device dev) : coordinates(dev, {row, 3, 1, scalar::float32, true}, rounded()), listed(coordinates) {}
+    explicit point_set(device dev)
+        : coordinates(dev, {row, 3, 1, scalar::float32, true}, rounded()), listed(coordinates) {}
 
     view<const point3> points() const { return {static_cast<const point3*>(coordinates.plane_of(0).data()), row}; }
     places at() const { return places::points(listed, affine{{{{1, 0, 0, -0.5}, {0, 1, 0, -0.5}, {0, 0, 1, -0.5}}}}); }
@@ -82,11 +83,13 @@ void expect_the_calls_results(device dev, Filter filter) {
         const sampling_options how{.filter = filter, .address = mode, .fill = 0.75, .prefilter = false};
         gather(dev, input, set.at(), samples, how);
         EXPECT_THAT(sampled(dev, sampler_of(input.plane_of(0).as<float>(), filter, mode, 0.75F), set),
-                    testing::Pointwise(testing::DoubleNear(1e-6), samples.values())) << name_of(how);
+                    testing::Pointwise(testing::DoubleNear(1e-6), samples.values()))
+            << name_of(how);
         scatter(dev, weights, set.at(), voxels, how);
         sums.clear();
         EXPECT_THAT(spread(dev, sums.accumulator(filter, mode), set, weights),
-                    testing::Pointwise(testing::DoubleNear(1e-6), voxels.values())) << name_of(how);
+                    testing::Pointwise(testing::DoubleNear(1e-6), voxels.values()))
+            << name_of(how);
         EXPECT_FALSE(sums.overflowed());
     }
 }
@@ -114,7 +117,8 @@ TEST_P(user_kernels, an_accumulator_reports_a_sum_past_its_bound) {
     const batch weights{dev, {row}, noise(row.width, 3, 1, 2)};
     texel_sums sums{dev, size, 2};
     // Clamped points pile up in the far corner.
-    EXPECT_THAT(spread(dev, sums.accumulator(filter::linear, address::clamp), set, weights), testing::Contains(testing::IsNan()));
+    EXPECT_THAT(spread(dev, sums.accumulator(filter::linear, address::clamp), set, weights),
+                testing::Contains(testing::IsNan()));
     EXPECT_TRUE(sums.overflowed());
     sums.clear();
     EXPECT_FALSE(sums.overflowed());
@@ -124,7 +128,8 @@ TEST_P(user_kernels, wrong_settings_are_refused) {
     const batch input{dev, {size}};
     EXPECT_REFUSED("bound is 0", texel_sums(dev, size, 0));
     EXPECT_REFUSED("0 x 1 x 1", texel_sums(dev, {0}, 1));
-    EXPECT_REFUSED("13 x 9 x 7.*axis that the shape lacks", sampler_of<array_shape::array2d>(input.plane_of(0).as<float>(), filter::linear, address::clamp));
+    EXPECT_REFUSED("13 x 9 x 7.*axis that the shape lacks",
+                   sampler_of<array_shape::array2d>(input.plane_of(0).as<float>(), filter::linear, address::clamp));
     const array3d<float> array{dev, size};
     EXPECT_REFUSED("clamp, wrap, mirror and border", texture3d<float>(array, {.address = address::inside}));
 }

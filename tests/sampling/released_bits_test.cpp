@@ -34,7 +34,8 @@ std::vector<float> noise(std::int64_t count, float reach) {
     return values;
 }
 
-constexpr ts::volume::affine oblique{{{{0.83, -0.41, 0.27, 2.3}, {0.45, 0.86, -0.19, -7.6}, {-0.22, 0.33, 0.91, -3.2}}}};
+constexpr ts::volume::affine oblique{
+    {{{0.83, -0.41, 0.27, 2.3}, {0.45, 0.86, -0.19, -7.6}, {-0.22, 0.33, 0.91, -3.2}}}};
 constexpr ts::volume::affine enlarging{{{{0.43, 0, 0, -2.25}, {0, -0.5, 0, 19}, {0, 0, 0.71, -1.1}}}};
 
 std::uint64_t resampled(ts::device dev, ts::volume::interpolation how) {
@@ -82,7 +83,8 @@ TEST_P(released_bits, a_resampler_keeps_them) {
     EXPECT_EQ(resampled(dev, {.filter = ts::filter::cubic}), 0x2041cbe6810de44eU);
     EXPECT_EQ(resampled(dev, {.filter = ts::filter::linear, .fill = 0.7, .precision = hardware}), 0x3d183bc665027a2eU);
     EXPECT_EQ(resampled(dev, {.filter = ts::filter::cubic, .fill = 0.7, .precision = hardware}), 0xe1370f8493c8ca13U);
-    EXPECT_EQ(resampled(dev, {.filter = ts::filter::cubic, .fill = 0.7, .smoothing = {0.8, 3, 9}}), 0x2312b8dce0dceb11U);
+    EXPECT_EQ(resampled(dev, {.filter = ts::filter::cubic, .fill = 0.7, .smoothing = {0.8, 3, 9}}),
+              0x2312b8dce0dceb11U);
 }
 
 template <class Sampler>
@@ -106,8 +108,10 @@ std::uint64_t interpolated(ts::device dev, Filter filter, Precision precision) {
     ts::buffer<ts::vec<float, 4>> results{dev, row};
     hash all;
     for (const ts::extent3 size : {ts::extent3{13, 11, 9}, {3, 1, 2}}) {
-        for (const ts::address_modes modes : {ts::address_modes{ts::address::clamp}, {ts::address::wrap},
-                                              {ts::address::mirror}, {ts::address::border},
+        for (const ts::address_modes modes : {ts::address_modes{ts::address::clamp},
+                                              {ts::address::wrap},
+                                              {ts::address::mirror},
+                                              {ts::address::border},
                                               {ts::address::border, ts::address::wrap, ts::address::clamp}}) {
             ts::texture3d<float> texture{ts::array3d<float>{dev, size}, {.address = modes, .border = 0.7F}};
             const std::vector<float> voxels = noise(size.count(), 1);

@@ -130,7 +130,8 @@ TEST_P(same_bits, scatter_keeps_each_channels_scale_and_what_is_not_finite) {
     }
     const batch result{dev, {{6}}};
     scatter(dev, batch{dev, {{5}}, {infinity, -infinity, 2, 3, NAN}}, affine{{{{1, 0, 0, 0.5}, {}, {}}}}, result);
-    EXPECT_THAT(result.values(), testing::ElementsAre(infinity, testing::IsNan(), -infinity, 2.5, testing::IsNan(), testing::IsNan()));
+    EXPECT_THAT(result.values(),
+                testing::ElementsAre(infinity, testing::IsNan(), -infinity, 2.5, testing::IsNan(), testing::IsNan()));
 }
 
 TEST_F(both_back_ends, agree_in_every_call) {
@@ -174,7 +175,8 @@ TEST_F(both_back_ends, agree_in_the_tuned_scatter) {
                 scatter(on, batch{on, output, hard_samples(output.extent.count())}, map, result, {.address = mode});
                 return result.bits();
             };
-            ASSERT_TRUE(result_on(dev) == result_on(device::cpu())) << static_cast<int>(mode) << ' ' << &map - maps.data();
+            ASSERT_TRUE(result_on(dev) == result_on(device::cpu()))
+                << static_cast<int>(mode) << ' ' << &map - maps.data();
         }
     }
 }

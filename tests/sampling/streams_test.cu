@@ -61,7 +61,8 @@ TEST_F(own_stream, every_call_replays_from_a_graph_with_the_values_of_that_time)
         }
         return made;
     };
-    buffer<std::byte> memory{dev, {scatter_workspace(x, x, cubic).count() + gradient_workspace(x, at, x, cubic).count()}};
+    buffer<std::byte> memory{dev,
+                             {scatter_workspace(x, x, cubic).count() + gradient_workspace(x, at, x, cubic).count()}};
     const auto queue = [&](const std::vector<batch>& to, const stream& in) {
         gather_async(x, oblique, to[0], {}, {}, in);
         gather_async(x, oblique, to[1], cubic, memory.view(), in);

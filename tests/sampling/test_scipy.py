@@ -44,9 +44,14 @@ def gathered(build, device, cases):
         counts = (len(points), len(values), last, dtype == np.float64, points.shape[1])
         stream += struct.pack("12qd", *size, *counts, FILTERS[order], *numbers, FILL)
         stream += values.tobytes() + points[::-1].tobytes()
-    output = subprocess.run([build / "bin" / "test_gather_points", device], input=stream, capture_output=True, check=True)
+    output = subprocess.run(
+        [build / "bin" / "test_gather_points", device], input=stream, capture_output=True, check=True
+    )
     ends = np.cumsum([len(values) * points.shape[1] for values, points, *_ in cases])
-    return [part.reshape(len(case[0]), -1) for part, case in zip(np.split(np.frombuffer(output.stdout), ends), cases, strict=False)]
+    return [
+        part.reshape(len(case[0]), -1)
+        for part, case in zip(np.split(np.frombuffer(output.stdout), ends), cases, strict=False)
+    ]
 
 
 def random_case(random, shape):
@@ -87,7 +92,13 @@ def test_axes_can_be_padded_one_by_one():
 def test_each_axis_has_a_mode_of_its_own(build, device):
     random = np.random.default_rng(3)
     cases = [
-        (*random_case(random, shape), order, list(random.choice([*PADDINGS, "constant", "wrap"], len(shape))), np.float64, False)
+        (
+            *random_case(random, shape),
+            order,
+            list(random.choice([*PADDINGS, "constant", "wrap"], len(shape))),
+            np.float64,
+            False,
+        )
         for shape, order, _ in itertools.product(SHAPES[4:], range(6), range(2))
     ]
     check(build, device, cases, padded_reference)
@@ -121,6 +132,8 @@ def test_keys_cubic_is_the_kernel_of_his_paper(build, device):
 
 def test_halves_go_up_or_to_even(build, device):
     values, halves = np.arange(7.0)[None], np.arange(6)[None] + 0.5
-    up, even = gathered(build, device, [(values, halves, order, ["nearest"], np.float32, False) for order in (0, "even")])
+    up, even = gathered(
+        build, device, [(values, halves, order, ["nearest"], np.float32, False) for order in (0, "even")]
+    )
     assert up.tolist() == np.ceil(halves).tolist()
     assert even.tolist() == np.rint(halves).tolist()

@@ -44,7 +44,8 @@ struct power_of_two {
     Real second = 1;
 
     power_of_two() = default;
-    TEXSPAN_INLINE explicit power_of_two(int exponent) : first(factor(exponent / 2)), second(factor(exponent - exponent / 2)) {}
+    TEXSPAN_INLINE explicit power_of_two(int exponent)
+        : first(factor(exponent / 2)), second(factor(exponent - exponent / 2)) {}
 
     TEXSPAN_INLINE static Real factor(int exponent) {
         const std::int64_t bits = std::int64_t{1023 + exponent} << 52;

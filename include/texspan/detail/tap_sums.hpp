@@ -58,8 +58,9 @@ template <class Inner, class Middle, class Outer, class Read>
 TEXSPAN_INLINE auto gather_taps(const Inner& inner, const Middle& middle, const Outer& outer, bool careful,
                                 const Read& read) {
     return weighted_sum(outer, careful, [&](auto k) {
-        return weighted_sum(middle, careful,
-                            [&](auto j) { return weighted_sum(inner, careful, [&](auto i) { return read(i, j, k); }); });
+        return weighted_sum(middle, careful, [&](auto j) {
+            return weighted_sum(inner, careful, [&](auto i) { return read(i, j, k); });
+        });
     });
 }
 
@@ -68,7 +69,8 @@ template <class X, class Y, class Z, class Visit>
 TEXSPAN_INLINE void for_each_tap(const X& x, const Y& y, const Z& z, const Visit& visit) {
     each_tap(z, [&](int k) {
         each_tap(y, [&](int j) {
-            each_tap(x, [&](int i) { visit(x.index[i], y.index[j], z.index[k], x.weight[i] * y.weight[j] * z.weight[k]); });
+            each_tap(
+                x, [&](int i) { visit(x.index[i], y.index[j], z.index[k], x.weight[i] * y.weight[j] * z.weight[k]); });
         });
     });
 }

@@ -64,7 +64,12 @@ struct texel_space {
         if constexpr (Axis < axes) {
             return taps_of<Filter>(cell_at(p, Axis), size[Axis], modes[Axis], Axis == slope_axis ? 1 : 0);
         } else {
-            return taps<float, 1>{{Axis < 2 ? 0 : layer >= 0 && layer < size.z ? layer : size.z - 1}, {1}, false, false};
+            return taps<float, 1>{{Axis < 2                       ? 0
+                                   : layer >= 0 && layer < size.z ? layer
+                                                                  : size.z - 1},
+                                  {1},
+                                  false,
+                                  false};
         }
     }
 
@@ -78,8 +83,8 @@ struct texel_space {
         return outside ? border : read(index3{x.index[0], y.index[0], z.index[0]});
     }
 
-    /// The filtered value, or with `slope_axis` not -1 its derivative for each texel along that axis. `Value` is a float
-    /// or a vec of them, and read(index3) gives one. A texel of weight zero adds nothing.
+    /// The filtered value, or with `slope_axis` not -1 its derivative for each texel along that axis. `Value` is a
+    /// float or a vec of them, and read(index3) gives one. A texel of weight zero adds nothing.
     template <class Value, class Read>
     TEXSPAN_INLINE Value blend(point3 p, int layer, int slope_axis, const Value& border, const Read& read) const {
 #if !defined(__CUDA_ARCH__)
@@ -122,7 +127,8 @@ private:
         if (x.outside || y.outside || z.outside) {
             return slope_axis < 0 ? border : recast<Value>(floats<Value>{});
         }
-        const auto base = x.from_border || y.from_border || z.from_border ? recast<floats<Value>>(border) : floats<Value>{};
+        const auto base =
+            x.from_border || y.from_border || z.from_border ? recast<floats<Value>>(border) : floats<Value>{};
         const floats<Value> sum = gather_taps(x, y, z, true, [&](int i, int j, int k) {
             const auto texel = recast<floats<Value>>((i | j | k) < 0 ? border : read(index3{i, j, k}));
             return is_spline(Filter) ? fused(-1.0F, base, texel) : texel;

@@ -91,8 +91,8 @@ bytes scatter_workspace(const batch_view& samples, const batch_view& voxels, con
 
 /// The gradient, with respect to the places' own numbers, of the sum of gather()'s samples times `weights`. `result`
 /// has the shape of those numbers; for an `affine`, that of one of matrices(). Sums have a fixed order.
-void gradient(device on, const batch_view& input, const places& at, const batch_view& weights,
-              const batch_view& result, const sampling_options& how = {});
+void gradient(device on, const batch_view& input, const places& at, const batch_view& weights, const batch_view& result,
+              const sampling_options& how = {});
 void gradient_async(const batch_view& input, const places& at, const batch_view& weights, const batch_view& result,
                     const sampling_options& how, view<std::byte> workspace, const stream& in);
 bytes gradient_workspace(const batch_view& input, const places& at, const batch_view& weights,

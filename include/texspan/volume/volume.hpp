@@ -3,6 +3,7 @@
 #include <texspan/texspan.hpp>
 #include <texspan/volume/bricks.hpp>
 #include <texspan/volume/defaults.hpp>
+#include <texspan/volume/dlpack.hpp>
 #include <texspan/volume/hints.hpp>
 #include <texspan/volume/render.hpp>
 #include <texspan/volume/resampler.hpp>

@@ -67,15 +67,16 @@ bool rows_overlap(const side& table, const side& other, extent3 extent) {
         });
     }
     const auto texels = strided_bytes::of(other.first, other.strides, extent, other.texel.size_bytes());
-    return std::ranges::any_of(starts,
-                               [&](std::int64_t start) { return share_a_byte({start, row_size}, texels); });
+    return std::ranges::any_of(starts, [&](std::int64_t start) { return share_a_byte({start, row_size}, texels); });
 }
 
 } // namespace
 
 strided_bytes strided_bytes::of(const void* first, strides3 strides, extent3 extent, std::int64_t texel_size) {
-    return {reinterpret_cast<std::intptr_t>(first), texel_size,
-            {{{strides.x.count(), extent.width}, {strides.y.count(), extent.height}, {strides.z.count(), extent.depth}}}};
+    return {
+        reinterpret_cast<std::intptr_t>(first),
+        texel_size,
+        {{{strides.x.count(), extent.width}, {strides.y.count(), extent.height}, {strides.z.count(), extent.depth}}}};
 }
 
 std::array<std::int64_t, 2> strided_bytes::range() const {

@@ -35,10 +35,9 @@ const char* shape_name(array_shape shape) {
 void check_array(const array_layout& layout, const device_limits& limits) {
     const auto& [shape, texel, extent] = layout;
     if (!fits_arrays(texel.type) || (texel.channels != 1 && texel.channels != 2 && texel.channels != 4)) {
-        fail(
-            "array: it cannot hold {}.\nAn array has 1, 2 or 4 channels of 8, 16 or 32 bits, but not of bfloat16; "
-            "copy(converted(from), to) pads three channels to four, and narrows types.",
-            to_string(texel));
+        fail("array: it cannot hold {}.\nAn array has 1, 2 or 4 channels of 8, 16 or 32 bits, but not of bfloat16; "
+             "copy(converted(from), to) pads three channels to four, and narrows types.",
+             to_string(texel));
     }
     if (extent.width < 1 || extent.height < 1 || extent.depth < 1) {
         fail("array: {} texels (width x height x depth) are none.\nEvery side is at least 1, also those that {} lacks.",

@@ -33,7 +33,8 @@ convolution<Real> spline_pass(filter_mode spline, int axis, address beyond, Real
     const double q = spline_pole(spline, 1);
     const double gain = (1 - p) * (1 - p) * (1 - q) * (1 - q) / ((p - q) * (1 - p * q));
     for (int k = 0; k <= pass.radius; ++k) {
-        pass.weights[k] = static_cast<Real>(gain * (std::pow(p, k + 1) / (1 - p * p) - std::pow(q, k + 1) / (1 - q * q)));
+        pass.weights[k] =
+            static_cast<Real>(gain * (std::pow(p, k + 1) / (1 - p * p) - std::pow(q, k + 1) / (1 - q * q)));
     }
     return pass;
 }

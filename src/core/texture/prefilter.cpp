@@ -39,12 +39,14 @@ void run_prefilter(const converted_operand& from, const operand& to, address_mod
             // Outside an array, an axis of one texel is one that the data lacks.
             const bool exists = to.array ? a < spatial_axes(to.array->shape) : extent[a] > 1;
             if (exists && (extent[a] > 1 || modes[a] == address::border)) {
-                passes.push_back(spline_pass(filter_mode::cubic, a, continuation(modes[a], filter_mode::cubic), border[channel]));
+                passes.push_back(
+                    spline_pass(filter_mode::cubic, a, continuation(modes[a], filter_mode::cubic), border[channel]));
             }
         }
         const view<float> values = current.texels.channel(channel).as<float>();
         const view<float> spare = next.texels.channel(channel).as<float>();
-        ends_in_next = convolve_all<float>(passes, values, {values, spare}, stream::default_of(on)).data() == spare.data();
+        ends_in_next =
+            convolve_all<float>(passes, values, {values, spare}, stream::default_of(on)).data() == spare.data();
     }
     run_copy({operand_of((ends_in_next ? next : current).texels), std::nullopt}, to, nullptr);
 }

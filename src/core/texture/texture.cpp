@@ -49,7 +49,8 @@ void check_settings(const texture_source& source, const texture_settings& settin
         }
     }
     if (!suits_textures(settings.modes.x) || !suits_textures(settings.modes.y) || !suits_textures(settings.modes.z)) {
-        fail("texture: its address modes are clamp, wrap, mirror and border.\nFor the others, use sampler_of() a view.");
+        fail(
+            "texture: its address modes are clamp, wrap, mirror and border.\nFor the others, use sampler_of() a view.");
     }
     if (is_cubemap(layout.shape) && (settings.modes.x != address::clamp || settings.modes.y != address::clamp)) {
         fail("texture: a cubemap has no outside, and filters within each face.\nLeave its address mode at clamp.");

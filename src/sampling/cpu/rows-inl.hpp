@@ -124,7 +124,8 @@ struct row_corners {
             const auto next = hn::Add(index, hn::IfThenElseZero(hn::RebindMask(ints, hn::Gt(t, zero)), one));
             const auto coarse = hn::LoadU(ints, cells.coarse[a] + x);
             const auto leaves = [&](const zone& box) HWY_ATTR {
-                return hn::Or(hn::Lt(coarse, hn::Set(ints, box.low[a])), hn::Gt(coarse, hn::Set(ints, box.high[a] - 1)));
+                return hn::Or(hn::Lt(coarse, hn::Set(ints, box.low[a])),
+                              hn::Gt(coarse, hn::Set(ints, box.high[a] - 1)));
             };
             outside = hn::Or(outside, leaves(input.reached));
             unusual = hn::Or(unusual, leaves(input.clamping));
@@ -231,21 +232,23 @@ struct row_corners {
     const hn::Full128<float> four;
     const std::int64_t to_row = filter.voxels.row;
     const std::int64_t to_slice = filter.voxels.slice;
-    const std::int64_t before = (input.origin[0] + 1) + (input.origin[1] + 1) * to_row + (input.origin[2] + 1) * to_slice;
+    const std::int64_t before =
+        (input.origin[0] + 1) + (input.origin[1] + 1) * to_row + (input.origin[2] + 1) * to_slice;
     float columns[most][4]{};
     for (int x = 0; x < row.count; ++x) {
         if (near_edge[x] != 0) {
             continue;
         }
-        const float* first =
-            filter.voxels.first + (cells.index[0][x] + cells.index[1][x] * to_row + cells.index[2][x] * to_slice - before);
+        const float* first = filter.voxels.first +
+                             (cells.index[0][x] + cells.index[1][x] * to_row + cells.index[2][x] * to_slice - before);
         auto column = hn::Zero(four);
         TEXSPAN_UNROLL
         for (int z = 0; z < 4; ++z) {
             auto plane = hn::Zero(four);
             TEXSPAN_UNROLL
             for (int y = 0; y < 4; ++y) {
-                plane = hn::MulAdd(hn::Set(four, weights[1][y][x]), hn::LoadU(four, first + z * to_slice + y * to_row), plane);
+                plane = hn::MulAdd(hn::Set(four, weights[1][y][x]), hn::LoadU(four, first + z * to_slice + y * to_row),
+                                   plane);
             }
             column = hn::MulAdd(hn::Set(four, weights[2][z][x]), plane, column);
         }

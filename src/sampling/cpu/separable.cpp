@@ -74,7 +74,8 @@ private:
         }
     }
 
-    static void sum_lines(const axis_taps& axis, const float* const (&lines)[count], std::int64_t length, float* __restrict sums) {
+    static void sum_lines(const axis_taps& axis, const float* const (&lines)[count], std::int64_t length,
+                          float* __restrict sums) {
         const axis_taps weights = numbered(axis);
         for (std::int64_t n = 0; n < length; ++n) {
             sums[n] = weighted_sum(weights, false, [&](int k) { return lines[k][n]; });
@@ -123,7 +124,9 @@ private:
             return;
         }
         for (; i.x < width_; ++i.x) {
-            to_[i] = outside || outside_[i.x] ? filter_.fill : is_nan(values[i.x]) ? filter_.anywhere(map_.at(i)) : values[i.x];
+            to_[i] = outside || outside_[i.x] ? filter_.fill
+                     : is_nan(values[i.x])    ? filter_.anywhere(map_.at(i))
+                                              : values[i.x];
         }
     }
 

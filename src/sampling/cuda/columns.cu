@@ -17,7 +17,8 @@ struct column_job {
 
 /// `part` counts runs along z, and a block is one run deep.
 template <class Filter>
-__global__ void __launch_bounds__(256) column_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT column_job<Filter> job) {
+__global__ void __launch_bounds__(256)
+    column_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT column_job<Filter> job) {
     constexpr int count = tap_count(Filter::mode);
     const Filter& filter = job.filter;
     index3 i = part.origin + cuda::thread_index();

@@ -46,12 +46,17 @@ public:
 
     __device__ const tile_box& box() const { return box_; }
 
-    __device__ static index3 index_of(unsigned voxel) { return {voxel % side, voxel / side % side, voxel / (side * side)}; }
+    __device__ static index3 index_of(unsigned voxel) {
+        return {voxel % side, voxel / side % side, voxel / (side * side)};
+    }
 
-    __device__ position position_of(unsigned voxel) const { return lattice{first_, {job_.map.step[0], job_.map.step[1], job_.map.step[2]}}.at(index_of(voxel)); }
+    __device__ position position_of(unsigned voxel) const {
+        return lattice{first_, {job_.map.step[0], job_.map.step[1], job_.map.step[2]}}.at(index_of(voxel));
+    }
 
     __device__ int first_tap(const position& p) const {
-        return static_cast<int>(offset_at(cell_of(p.on[0]).index, cell_of(p.on[1]).index, cell_of(p.on[2]).index) - skipped_);
+        return static_cast<int>(offset_at(cell_of(p.on[0]).index, cell_of(p.on[1]).index, cell_of(p.on[2]).index) -
+                                skipped_);
     }
 
     __device__ void store(unsigned voxel, float value) const {
@@ -103,7 +108,8 @@ __global__ void __launch_bounds__(threads, 2) cubic_kernel(const box3 part, cons
     __syncthreads();
     bool is_read = lane < box.extent[0];
     for (int a = 0; a < 3; ++a) {
-        is_read = is_read && box.origin[a] + box.extent[a] > job.folding.low[a] / 256 && box.origin[a] < job.folding.high[a] / 256;
+        is_read = is_read && box.origin[a] + box.extent[a] > job.folding.low[a] / 256 &&
+                  box.origin[a] < job.folding.high[a] / 256;
     }
     if (is_read) {
         const float* column = filter.voxels.first + folded(0, lane);
@@ -123,7 +129,8 @@ __global__ void __launch_bounds__(threads, 2) cubic_kernel(const box3 part, cons
     const extent3 size = job.to.extent();
     position p = tile.position_of(threadIdx.x);
 #pragma unroll 1
-    for (unsigned voxel = threadIdx.x; voxel < side * side * side; voxel += threads, p = p.moved(job.map.step[2], threads / (side * side))) {
+    for (unsigned voxel = threadIdx.x; voxel < side * side * side;
+         voxel += threads, p = p.moved(job.map.step[2], threads / (side * side))) {
         if (!contains(size, corner + cubic_tile::index_of(voxel))) {
             continue;
         }

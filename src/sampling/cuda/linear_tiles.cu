@@ -41,7 +41,8 @@ __device__ void cull(const linear_job& job, const float (&first)[3], float x, fl
     end = __float2int_rd(high) + 1;
 }
 
-__global__ void __launch_bounds__(threads, 3) linear_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT linear_job job) {
+__global__ void __launch_bounds__(threads, 3)
+    linear_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT linear_job job) {
     extern __shared__ __align__(16) float tile[];
     const linear_filter& filter = job.filter;
     const window& input = filter.input;
@@ -112,7 +113,8 @@ __global__ void __launch_bounds__(threads, 3) linear_kernel(const box3 part, con
     for (int k = 0; k < count; ++k, p = p.moved(job.map.step[2], 1), out += next_slice) {
         float value = NAN;
         if (filter.is_plain(p)) {
-            value = filter.clamped_blend<int>(p, pitch, job.slice, [&](int offset, int i) { return tile[offset - skipped + i]; });
+            value = filter.clamped_blend<int>(p, pitch, job.slice,
+                                              [&](int offset, int i) { return tile[offset - skipped + i]; });
         }
         if (is_nan(value)) {
             value = filter.is_filled(p) ? filter.fill : from_global_memory(filter, p);
@@ -151,11 +153,15 @@ int best_slice(const lattice& map, int rows) {
 
 /// False if the map is so flat that culling in floats would not be safe.
 bool invert(const lattice& map, float (&inverse)[3][3]) {
-    const auto entry = [&](int row, int column) { return static_cast<double>(map.step[column % 3].on[row % 3]) / one_voxel; };
-    const auto cofactor = [&](int row, int column) {
-        return entry(row + 1, column + 1) * entry(row + 2, column + 2) - entry(row + 1, column + 2) * entry(row + 2, column + 1);
+    const auto entry = [&](int row, int column) {
+        return static_cast<double>(map.step[column % 3].on[row % 3]) / one_voxel;
     };
-    const double determinant = entry(0, 0) * cofactor(0, 0) + entry(0, 1) * cofactor(0, 1) + entry(0, 2) * cofactor(0, 2);
+    const auto cofactor = [&](int row, int column) {
+        return entry(row + 1, column + 1) * entry(row + 2, column + 2) -
+               entry(row + 1, column + 2) * entry(row + 2, column + 1);
+    };
+    const double determinant =
+        entry(0, 0) * cofactor(0, 0) + entry(0, 1) * cofactor(0, 1) + entry(0, 2) * cofactor(0, 2);
     for (int row = 0; row < 3; ++row) {
         for (int column = 0; column < 3; ++column) {
             if (!(std::abs(cofactor(column, row)) < 1000 * std::abs(determinant))) {

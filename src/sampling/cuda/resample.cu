@@ -28,7 +28,9 @@ struct small_linear_filter : linear_filter {
     }
 
     __device__ float plain(const position& p) const {
-        return clamped_blend<std::uint32_t>(p, voxels.row, static_cast<std::uint32_t>(voxels.slice), [&](std::uint32_t offset, int x) { return read(voxels.first + offset + x); });
+        return clamped_blend<std::uint32_t>(
+            p, voxels.row, static_cast<std::uint32_t>(voxels.slice),
+            [&](std::uint32_t offset, int x) { return read(voxels.first + offset + x); });
     }
 };
 
@@ -166,7 +168,8 @@ void launch(const Filter& filter, const chain& map, index3 origin, view<typename
 
 template <class Filter, class Map>
 bool launch_tuned(const Filter& filter, const Map& map, index3 origin, const any_view& to, const stream& in) {
-    if constexpr (std::is_same_v<Map, lattice> && (std::is_same_v<Filter, linear_filter> || std::is_same_v<Filter, cubic_filter>)) {
+    if constexpr (std::is_same_v<Map, lattice> &&
+                  (std::is_same_v<Filter, linear_filter> || std::is_same_v<Filter, cubic_filter>)) {
         lattice from_origin = map;
         from_origin.origin = map.at(origin);
         return resample_in_columns(filter, from_origin, output_of<Filter>(to), in) ||

@@ -28,7 +28,8 @@ __device__ __noinline__ void spread_to_global_memory(const scatter_job& job, pos
     }
 }
 
-__global__ void __launch_bounds__(threads) scatter_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT scatter_job job) {
+__global__ void __launch_bounds__(threads)
+    scatter_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT scatter_job job) {
     extern __shared__ unsigned lower_words[];
     const window& input = job.input;
     const index3 corner = tile_origin(part, width, height, depth);
@@ -39,7 +40,8 @@ __global__ void __launch_bounds__(threads) scatter_kernel(const box3 part, const
     unsigned* upper_words = lower_words + cells;
 
     constexpr int run = width * height * depth / threads;
-    const index3 first = corner + index3{threadIdx.x % width, threadIdx.x / width % height, threadIdx.x / (width * height) * run};
+    const index3 first =
+        corner + index3{threadIdx.x % width, threadIdx.x / width % height, threadIdx.x / (width * height) * run};
     float values[run];
     for (int k = 0; k < run; ++k) {
         const index3 i = first + index3{0, 0, k};
@@ -77,7 +79,9 @@ __global__ void __launch_bounds__(threads) scatter_kernel(const box3 part, const
     }
     __syncthreads();
 
-    std::int64_t* sums = job.sums.sums + ((job.plane * input.size[2] + box.origin[2]) * input.size[1] + box.origin[1]) * input.size[0] + box.origin[0];
+    std::int64_t* sums = job.sums.sums +
+                         ((job.plane * input.size[2] + box.origin[2]) * input.size[1] + box.origin[1]) * input.size[0] +
+                         box.origin[0];
     const std::int64_t next_slice = std::int64_t{input.size[0]} * input.size[1];
     for (int n = static_cast<int>(threadIdx.x); n < slice; n += threads) {
         std::int64_t* to = sums + std::int64_t{n / row} * input.size[0] + n % row;

@@ -76,7 +76,8 @@ bool launch_tiles(void (*kernel)(box3, Job), const Job& job, extent3 output, ext
     if (shared_bytes > most) {
         return false;
     }
-    cuda::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most), "cudaFuncSetAttribute");
+    cuda::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
+                "cudaFuncSetAttribute");
     const extent3 work{divide_up(output.width, tile.width) * threads, divide_up(output.height, tile.height),
                        divide_up(output.depth, tile.depth)};
     cuda::launch(reinterpret_cast<const void*>(kernel), &job, work, dim3{threads}, in.native_handle(),

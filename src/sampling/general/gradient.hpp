@@ -75,7 +75,8 @@ struct matrix_gradient_body {
         }
         TEXSPAN_UNROLL
         for (int entry = 0; entry < matrix_sums::entries; ++entry) {
-            sums.partial[(item * matrix_sums::entries + entry) * sums.threads + thread.x] = total.rows[entry / 4][entry % 4];
+            sums.partial[(item * matrix_sums::entries + entry) * sums.threads + thread.x] =
+                total.rows[entry / 4][entry % 4];
         }
     }
 };

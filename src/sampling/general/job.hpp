@@ -108,7 +108,8 @@ struct matrix_sums {
     static constexpr std::int64_t entries = 12;
 
     explicit matrix_sums(std::int64_t voxels)
-        : run(std::max<std::int64_t>(16, voxels >> 18)), threads(std::max<std::int64_t>((voxels + lanes * run - 1) / (lanes * run), 1) * lanes) {}
+        : run(std::max<std::int64_t>(16, voxels >> 18)),
+          threads(std::max<std::int64_t>((voxels + lanes * run - 1) / (lanes * run), 1) * lanes) {}
 
     std::int64_t run;
     std::int64_t threads;

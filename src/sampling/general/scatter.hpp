@@ -29,14 +29,16 @@ struct largest_body {
     TEXSPAN_INLINE void operator()(index3 i) const {
         const std::int64_t item = job.first_item + unstack(i, job.box.extent.depth);
         const std::int64_t first = i.y * rows_of_a_thread;
-        const std::int64_t end = first + rows_of_a_thread < job.box.extent.height ? first + rows_of_a_thread : job.box.extent.height;
+        const std::int64_t end =
+            first + rows_of_a_thread < job.box.extent.height ? first + rows_of_a_thread : job.box.extent.height;
         for (std::int64_t channel = 0; channel < job.channels; ++channel) {
             double most = 0;
             for (i.y = first; i.y < end; ++i.y) {
                 double magnitude = fabs(job.samples.read<double>(job.samples.at(item, channel, i)));
                 if (job.places.has_direction) {
                     const point moving = job.places.direction(item, i);
-                    magnitude *= fmax(fmax(finite_size(moving.on[0]), finite_size(moving.on[1])), finite_size(moving.on[2]));
+                    magnitude *=
+                        fmax(fmax(finite_size(moving.on[0]), finite_size(moving.on[1])), finite_size(moving.on[2]));
                 }
                 most = fmax(most, finite_size(magnitude));
             }
@@ -106,8 +108,10 @@ struct finish_body {
             const power_of_two<double> unit{-sums.exponent(plane)};
             for (i.y = first; i.y < end; ++i.y) {
                 const std::int64_t n = ((plane * extent.depth + i.z) * extent.height + i.y) * extent.width + i.x;
-                const double rest = sums.remainders != nullptr ? shrunk.times(static_cast<double>(sums.remainders[n])) : 0;
-                to.write(to.at(item, channel, i), sums.marks.with(n, unit.times(static_cast<double>(sums.sums[n]) + rest)));
+                const double rest =
+                    sums.remainders != nullptr ? shrunk.times(static_cast<double>(sums.remainders[n])) : 0;
+                to.write(to.at(item, channel, i),
+                         sums.marks.with(n, unit.times(static_cast<double>(sums.sums[n]) + rest)));
             }
         }
     }

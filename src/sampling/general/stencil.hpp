@@ -112,7 +112,9 @@ public:
     /// Whether the place has the fill value, whatever the input.
     TEXSPAN_INLINE bool is_outside() const { return outside_; }
 
-    TEXSPAN_INLINE index3 first_tap() const { return {taps_[0][0].index[0], taps_[0][1].index[0], taps_[0][2].index[0]}; }
+    TEXSPAN_INLINE index3 first_tap() const {
+        return {taps_[0][0].index[0], taps_[0][1].index[0], taps_[0][2].index[0]};
+    }
 
     /// Calls visit(factor, x taps, y taps, z taps) for each term, or for its slope along an axis if that is not -1.
     template <class Visit>

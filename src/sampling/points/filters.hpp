@@ -83,7 +83,9 @@ struct linear_filter {
     TEXSPAN_INLINE bool is_filled(const position& p) const { return !input.reached.holds(p); }
 
     TEXSPAN_INLINE float plain(const position& p) const {
-        return clamped_blend<std::int64_t>(p, voxels.row, voxels.slice, [&](std::int64_t offset, int x) { return voxels.read(voxels.first + offset + x); });
+        return clamped_blend<std::int64_t>(p, voxels.row, voxels.slice, [&](std::int64_t offset, int x) {
+            return voxels.read(voxels.first + offset + x);
+        });
     }
 
     /// read(offset, x) gives the voxel at the sum of the two, where a row and a slice are this many voxels.

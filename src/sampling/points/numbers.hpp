@@ -58,8 +58,7 @@ struct numbers {
 
     template <class Real>
     TEXSPAN_INLINE Real read(const std::byte* number) const {
-        return type == scalar::float32 ? load<float>(number)
-                                       : static_cast<Real>(channel_value(bits_at(number), type));
+        return type == scalar::float32 ? load<float>(number) : static_cast<Real>(channel_value(bits_at(number), type));
     }
 
     /// Rounds and saturates as a converting copy does.

@@ -17,7 +17,7 @@ struct linear_texture_filter {
 
     TEXSPAN_INLINE bool is_plain(const position& p) const {
         return period_of(input.mode[0], 1) != 0 ? input.surrounds(p, 0)
- : input.mode[0] == address::border || input.clamping.holds(p);
+                                                : input.mode[0] == address::border || input.clamping.holds(p);
     }
 
     TEXSPAN_INLINE float plain(const position& p) const {
@@ -38,7 +38,8 @@ struct linear_texture_filter {
             const int at =
                 addressed(in_256ths(p.on[a]), input.mode[0] == address::wrap ? length : 2 * length, address::wrap);
             if (input.mode[0] == address::wrap && (at < 128 || at > length - 128)) {
-                return blended_at<filter_mode::linear>(input, voxels, fill, p); // the neighbors across the seam are far apart
+                return blended_at<filter_mode::linear>(input, voxels, fill,
+                                                       p); // the neighbors across the seam are far apart
             }
             from_edge[a] = (at > length ? 2 * length - at : at) - 256 * input.origin[a];
             from_edge[a] += from_edge[a] < 0 ? length : 0;

@@ -15,7 +15,8 @@ struct texture_voxels {
 
     /// The texture unit's blend at a place that counts 256ths from the texture's corner.
     TEXSPAN_INLINE float blend(int x, int y, int z) const {
-        return texture.sample({static_cast<float>(x) * 0x1p-8F, static_cast<float>(y) * 0x1p-8F, static_cast<float>(z) * 0x1p-8F});
+        return texture.sample(
+            {static_cast<float>(x) * 0x1p-8F, static_cast<float>(y) * 0x1p-8F, static_cast<float>(z) * 0x1p-8F});
     }
 };
 

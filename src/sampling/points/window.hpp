@@ -51,7 +51,8 @@ struct window {
         return above < extent[a] - 1 ? above : extent[a] - 1;
     }
 
-    /// The cell of `p` in the window, where `clamping` holds. If its upper corner is not in the window, it has no weight.
+    /// The cell of `p` in the window, where `clamping` holds. If its upper corner is not in the window, it has no
+    /// weight.
     TEXSPAN_INLINE cell<float> clamped_cell(int a, const position& p) const {
         const cell<float> at = cell_of(p.on[a]);
         return {clamped(a, at.index), has_upper_corner(a, p) ? at.fraction : 0};
@@ -139,7 +140,8 @@ private:
 };
 
 /// The filtered value from the taps of three axes, or with `is_slope` a derivative of it. The order of the sums is part
-/// of the result: x, y, z for the linear filter, and else y, z, x, in which a CPU can take a row's voxels as one vector.
+/// of the result: x, y, z for the linear filter, and else y, z, x, in which a CPU can take a row's voxels as one
+/// vector.
 template <class Real, class Axis, class Read>
 TEXSPAN_INLINE Real blended(const Axis& x, const Axis& y, const Axis& z, Real fill, bool is_slope, const Read& read) {
     if (x.outside || y.outside || z.outside) {

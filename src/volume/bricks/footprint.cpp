@@ -22,7 +22,8 @@ footprint footprint_of(extent3 input, const interpolation& how) {
     footprint reads{input, how.address};
     for (int a = 0; a < 3; ++a) {
         // Taps that are folded at an edge take as many outer coefficients.
-        reads.halo[a] = (taps > 2 ? taps - 1 : 0) + prefilter_radius(how.filter, false) + gaussian_radius(how.smoothing[a]);
+        reads.halo[a] =
+            (taps > 2 ? taps - 1 : 0) + prefilter_radius(how.filter, false) + gaussian_radius(how.smoothing[a]);
     }
     return reads;
 }

@@ -84,9 +84,10 @@ public:
         const planned_brick& brick = work.brick;
         if (!brick.torn) {
             const bool whole = !job_.from.reads_regions() || brick.output.extent == job_.to.about.grid.extent;
-            load(work, true, whole ? all_parts(brick.window, job_.reads.input)
-                             : needed_parts(job_.reads, job_.exact_map, brick.output, brick.window,
-                                            job_.from.file != nullptr ? file_bands : memory_bands));
+            load(work, true,
+                 whole ? all_parts(brick.window, job_.reads.input)
+                       : needed_parts(job_.reads, job_.exact_map, brick.output, brick.window,
+                                      job_.from.file != nullptr ? file_bands : memory_bands));
         }
         std::int64_t clipped = 0;
         for (const box3& slab : slabs_of(brick.output, allowed_.slab)) {

@@ -41,7 +41,8 @@ struct brick_samples {
         const index3 local = position - corner;
         if (!nearest) {
             const index3 at = shifted_down(local, fraction_bits - weight_bits);
-            const float blend = texture_voxels{from}.blend(static_cast<int>(at.x), static_cast<int>(at.y), static_cast<int>(at.z));
+            const float blend =
+                texture_voxels{from}.blend(static_cast<int>(at.x), static_cast<int>(at.y), static_cast<int>(at.z));
             if (!std::isnan(blend)) {
                 return blend;
             }

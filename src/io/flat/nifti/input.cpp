@@ -49,7 +49,8 @@ any_header read_header(std::string_view start) {
     header.vox_offset = static_cast<std::int64_t>(old.vox_offset);
     if (analyze) {
         // Analyze has other fields in these places.
-        header.qform_code = header.sform_code = header.intent_code = header.slice_code = header.dim_info = 0;
+        header.qform_code = header.sform_code = header.intent_code = header.slice_code = 0;
+        header.dim_info = 0;
         header.toffset = header.slice_duration = 0;
         header.slice_start = header.slice_end = 0;
         header.xyzt_units = NIFTI_UNITS_MM;
