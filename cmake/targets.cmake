@@ -27,6 +27,12 @@ function(texspan_part target part)
     add_dependencies(texspan_parts ${target})
     set_property(GLOBAL APPEND PROPERTY texspan_parts ${part})
     get_target_property(type ${target} TYPE)
+    if(type STREQUAL "STATIC_LIBRARY")
+        target_compile_definitions(${target} PRIVATE TEXSPAN_LIBRARY_SOURCE)
+        # dlclose never unloads a plug-in that has one of GCC's unique symbols.
+        target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>
+            $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-fno-gnu-unique>)
+    endif()
     if(type STREQUAL "EXECUTABLE")
         add_executable(texspan::${part} ALIAS ${target})
     else()

@@ -48,6 +48,12 @@ detail::location locate(const std::byte* /*begin*/, const std::byte* /*end*/, bo
     return {};
 }
 
+std::byte* device_variable(const std::byte* /*address*/, const stream* /*in*/) {
+    return nullptr;
+}
+
+void release_spares(std::optional<bytes> /*new_limit*/) {}
+
 } // namespace gpus
 #endif
 
@@ -98,6 +104,18 @@ location locate(const std::byte* begin, const std::byte* end, bool look_hard) {
         }
     }
     return gpus::locate(begin, end, look_hard);
+}
+
+std::byte* device_variable(const std::byte* address, const stream* in) {
+    return gpus::device_variable(address, in);
+}
+
+void release_spares(std::optional<bytes> new_limit) {
+    gpus::release_spares(new_limit);
+}
+
+bool has_usable_gpu() {
+    return device::best().is_cuda();
 }
 
 void add_memory_locator(location (*find)(const std::byte*)) {

@@ -55,7 +55,8 @@ TEXSPAN_HOST_DEVICE void accelerate(const ts::layered_array2d<xyzw>::surface_typ
 }
 
 void simulate(const ts::gl::texture& state, int steps, const ts::stream& in) {
-    const ts::gl::mapping mapped{in, state}; // all the layers, until the end of this scope
+    ts::gl::mapping mapped{in, state}; // all the layers, until the end of this scope
+    mapped.tie_to(in);                 // which then waits for no kernel
     const auto cloth = mapped.array<ts::layered_array2d<xyzw>>(state).surface();
     for (int step = 0; step < steps; ++step) {
         ts::for_each_async(in, {columns, rows}, [=] TEXSPAN_HOST_DEVICE(ts::index3 i) { accelerate(cloth, i); });

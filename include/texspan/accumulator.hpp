@@ -1,9 +1,11 @@
 #pragma once
 
-#include <texspan/buffer.hpp>
 #include <texspan/detail/integer_sums.hpp>
 #include <texspan/detail/texel_space.hpp>
-#include <texspan/stream.hpp>
+
+#if !defined(__CUDACC_RTC__)
+#include <texspan/buffer.hpp>
+#endif
 
 namespace texspan {
 
@@ -28,8 +30,10 @@ template <array_shape Shape, filter_mode Filter>
 class accumulator {
 public:
     accumulator() = default;
+#if !defined(__CUDACC_RTC__)
     accumulator(const detail::bounded_sums& sums, extent3 extent, address_modes modes)
         : space_{detail::checked_sampling_size("accumulator", extent, Shape), modes}, sums_(sums) {}
+#endif
 
     /// Spreads `value` over the texels around `p`. What falls on the border is dropped.
     TEXSPAN_HOST_DEVICE void add(detail::position<Shape> p, float value, detail::layer_number<Shape> layer = {}) const {
@@ -69,7 +73,7 @@ private:
             sums_.marks.add(n, weight * value);
             return;
         }
-        sums_.marks.add(n, NAN);
+        sums_.marks.add(n, detail::float_nan);
         detail::add_atomically(sums_.overflows, 1);
     }
 
@@ -77,14 +81,19 @@ private:
     detail::bounded_sums sums_;
 };
 
+#if !defined(__CUDACC_RTC__)
 /// Owns the sums that accumulators add to: a little over 8 bytes for each texel.
 class texel_sums {
 public:
     /// The sums start at zero. `bound` is at least the sum of the magnitudes that any one texel will receive. Each term
     /// is rounded to 2^-60 of it, so a bound that is a million times too large costs nothing.
     texel_sums(texspan::device on, extent3 extent, float bound);
+    /// The same for work in a stream: the zeros are queued there, and the sums are tied to it.
+    texel_sums(const stream& in, extent3 extent, float bound);
 
     extent3 extent() const { return extent_; }
+    /// See stream.
+    void tie_to(const stream& in) { words_.tie_to(in); }
 
     /// As in `accumulator(filter::linear, address::border)`. Name a shape for other than three axes.
     template <array_shape Shape = array_shape::array3d, filter_mode Filter>
@@ -109,5 +118,6 @@ private:
     /// The count of overflows, the sums, and their marks.
     buffer<std::int64_t> words_;
 };
+#endif
 
 } // namespace texspan

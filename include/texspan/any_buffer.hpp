@@ -9,6 +9,9 @@ class any_buffer {
 public:
     any_buffer(texspan::device on, texspan::format texel, extent3 extent, memory_kind kind = memory_kind::device)
         : device_(on), held_(detail::allocate(on, kind, checked(texel), extent)) {}
+    /// A buffer for work that is queued in the stream from now on, and tied to it, as from cudaMallocAsync.
+    any_buffer(const stream& in, texspan::format texel, extent3 extent, memory_kind kind = memory_kind::device)
+        : device_(in.device()), held_(detail::allocate(in, kind, checked(texel), extent)) {}
 
     any_buffer(any_buffer&& other) noexcept : device_(other.device_), held_(std::exchange(other.held_, {})) {}
     any_buffer& operator=(any_buffer&& other) noexcept {
@@ -20,6 +23,8 @@ public:
     texspan::device device() const { return device_; }
     texspan::format format() const { return held_.texels.format(); }
     extent3 extent() const { return held_.texels.extent(); }
+    /// See stream.
+    void tie_to(const stream& in) { detail::tie_memory(held_.memory, device_, in); }
 
     any_view view() { return held_.texels; }
     /// Read-only.

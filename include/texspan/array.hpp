@@ -1,7 +1,7 @@
 #pragma once
 
 #include <texspan/array_shape.hpp>
-#include <texspan/device.hpp>
+#include <texspan/stream.hpp>
 #include <texspan/surface.hpp>
 #include <texspan/view.hpp>
 
@@ -63,6 +63,8 @@ public:
     extent3 extent() const;
     /// The cudaArray_t; null on the CPU.
     cudaArray* native_handle() const;
+    /// See stream. It holds for the array's surface and textures too.
+    void tie_to(const stream& in);
 
     /// A part of the array. Throws if it reaches outside.
     array_box<void> box(const box3& part) { return whole<void>().box(part); }

@@ -23,7 +23,7 @@ TEXSPAN_HOST_DEVICE constexpr bool is_layered(array_shape shape) {
 }
 
 template <class T>
-constexpr bool check_array_texel() {
+TEXSPAN_HOST_DEVICE constexpr bool check_array_texel() {
     static_assert(format_of<T>.type == scalar::opaque || format_of<T>.channels != 3,
                   "texspan: arrays and textures have 1, 2 or 4 channels, never 3. Use 4, and pad with "
                   "copy(converted(from), to).");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <texspan/device.hpp>
+#include <texspan/stream.hpp>
 #include <texspan/view.hpp>
 
 #include <memory>
@@ -25,6 +25,9 @@ struct allocation {
 };
 
 allocation allocate(device on, memory_kind kind, format texel, extent3 extent);
+/// In the stream's order, and tied to it.
+allocation allocate(const stream& in, memory_kind kind, format texel, extent3 extent);
+void tie_memory(const std::shared_ptr<void>& memory, device on, const stream& in);
 
 struct access;
 
@@ -38,6 +41,9 @@ public:
 
     buffer(texspan::device on, extent3 extent, memory_kind kind = memory_kind::device)
         : buffer(on, detail::allocate(on, kind, format_of<T>, extent)) {}
+    /// A buffer for work that is queued in the stream from now on, and tied to it, as from cudaMallocAsync.
+    buffer(const stream& in, extent3 extent, memory_kind kind = memory_kind::device)
+        : buffer(in.device(), detail::allocate(in, kind, format_of<T>, extent)) {}
 
     buffer(buffer&& other) noexcept
         : device_(other.device_), memory_(std::move(other.memory_)), view_(std::exchange(other.view_, {})) {}
@@ -50,6 +56,8 @@ public:
 
     texspan::device device() const { return device_; }
     extent3 extent() const { return view_.extent(); }
+    /// See stream.
+    void tie_to(const stream& in) { detail::tie_memory(memory_, device_, in); }
 
     texspan::view<T> view() { return view_; }
     texspan::view<const T> view() const { return view_; }

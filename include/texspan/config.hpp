@@ -1,5 +1,10 @@
 #pragma once
 
+// A missing file stops every compiler at once, where #error lets a hundred more errors follow.
+#if __cplusplus <= 201703L
+#include <texspan needs C++20: compile with -std=c++20, or set CMAKE_CXX_STANDARD and CMAKE_CUDA_STANDARD to 20>
+#endif
+
 /// The release of these headers. A program written for one release works with every later one.
 #define TEXSPAN_VERSION_MAJOR 1
 #define TEXSPAN_VERSION_MINOR 0

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <texspan/config.hpp>
+
 #include <bit>
 
 namespace texspan {

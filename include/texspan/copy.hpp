@@ -16,6 +16,13 @@ struct converted_operand {
     std::optional<conversion> change;
 };
 
+/// Says that the program may have __device__ variables, which look like the host's. Weak, since a file may include
+/// this header for device code alone, and link no texspan.
+[[gnu::weak]] bool expect_device_variables() noexcept;
+#if defined(__CUDACC__) && !defined(TEXSPAN_LIBRARY_SOURCE)
+[[maybe_unused]] const bool may_have_device_variables = expect_device_variables != nullptr && expect_device_variables();
+#endif
+
 /// With no stream, the copy is complete on return.
 void run_copy(const converted_operand& from, const operand& to, const stream* in);
 void run_fill(const void* value, format texel, const operand& to, const stream* in);

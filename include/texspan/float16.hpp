@@ -1,9 +1,6 @@
 #pragma once
 
-#include <texspan/config.hpp>
-
-#include <cstdint>
-#include <cstring>
+#include <texspan/detail/standard.hpp>
 
 namespace texspan {
 

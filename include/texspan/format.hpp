@@ -1,13 +1,11 @@
 #pragma once
 
-#include <texspan/config.hpp>
 #include <texspan/float16.hpp>
 
+#if !defined(__CUDACC_RTC__)
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <string>
-#include <type_traits>
+#endif
 
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA's types, accepted without their headers
 struct __half;
@@ -35,10 +33,12 @@ enum class scalar {
 
 namespace detail {
 
+#if !defined(__CUDACC_RTC__)
 /// Every scalar but `opaque`.
 inline constexpr std::array number_types{scalar::uint8,   scalar::int8,    scalar::uint16,  scalar::int16,
                                          scalar::uint32,  scalar::int32,   scalar::uint64,  scalar::int64,
                                          scalar::float16, scalar::float32, scalar::float64, scalar::bfloat16};
+#endif
 
 TEXSPAN_HOST_DEVICE constexpr int size_of(scalar type) {
     switch (type) {
@@ -66,7 +66,7 @@ TEXSPAN_HOST_DEVICE constexpr bool is_integer(scalar type) {
 }
 
 /// Whether it can be a channel of an array or a texture.
-constexpr bool fits_arrays(scalar type) {
+TEXSPAN_HOST_DEVICE constexpr bool fits_arrays(scalar type) {
     return type != scalar::opaque && type != scalar::bfloat16 && size_of(type) <= 4;
 }
 
@@ -84,10 +84,12 @@ struct format {
     bool operator==(const format&) const = default;
 };
 
+#if !defined(__CUDACC_RTC__)
 /// "uint8", "float32" and so on.
 std::string to_string(scalar type);
 /// "float32", or with channels "4 x uint8".
 std::string to_string(format texel);
+#endif
 
 template <class T, int N>
 struct vec;
@@ -102,11 +104,11 @@ concept scalar_type = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::is_sam
                       std::is_same_v<T, __half> || brain_float<T>;
 
 template <scalar_type T>
-constexpr scalar scalar_of() {
+TEXSPAN_HOST_DEVICE constexpr scalar scalar_of() {
     if (brain_float<T>) {
         return scalar::bfloat16;
     }
-    for (const scalar type : number_types) {
+    for (auto type = scalar::uint8; type != scalar::opaque; type = static_cast<scalar>(static_cast<int>(type) + 1)) {
         if (size_of(type) == sizeof(T) && is_integer(type) == std::is_integral_v<T> &&
             is_signed(type) == (std::is_integral_v<T> && std::is_signed_v<T>)) {
             return type;
@@ -141,8 +143,10 @@ template <scalar_type T>
 struct texel_traits<T> : channels_of<T, 1> {};
 template <cuda_vector T>
 struct texel_traits<T> : channels_of<decltype(T::x), named_channels<T>> {};
+#if !defined(__CUDACC_RTC__)
 template <scalar_type T, std::size_t N>
 struct texel_traits<std::array<T, N>> : channels_of<T, N> {};
+#endif
 
 template <class T>
 using channel_t = typename texel_traits<std::remove_cv_t<T>>::channel;
@@ -169,12 +173,20 @@ template <class T>
 inline constexpr format format_of = detail::texel_traits<std::remove_cv_t<T>>::value;
 
 /// A texel of 2, 3 or 4 channels named x, y, z and w, laid out like CUDA's vector types and convertible to them.
+/// `+`, `-`, `*` and `/` work on each channel, with another of its type or with a number.
 template <class T, int N>
 struct vec : detail::vec_fields<T, N> {
     vec() = default;
     template <class... Values>
         requires(sizeof...(Values) == N)
     TEXSPAN_HOST_DEVICE constexpr vec(Values... values) : detail::vec_fields<T, N>{static_cast<T>(values)...} {}
+
+    /// From CUDA's vector type of the same shape.
+    template <detail::cuda_vector Other>
+        requires(std::is_same_v<decltype(Other::x), T> && detail::named_channels<Other> == N)
+    TEXSPAN_HOST_DEVICE explicit vec(const Other& other) {
+        std::memcpy(static_cast<void*>(this), &other, sizeof other);
+    }
 
     template <detail::cuda_vector Other>
         requires(std::is_same_v<decltype(Other::x), T> && detail::named_channels<Other> == N &&
@@ -209,4 +221,60 @@ private:
     }
 };
 
+namespace detail {
+
+/// What two operands of vec's arithmetic give. A fraction does not go with integer channels.
+template <class A, class B>
+struct vec_result {};
+template <scalar_type T, int N>
+struct vec_result<vec<T, N>, vec<T, N>> : std::type_identity<vec<T, N>> {};
+template <scalar_type T, int N, class Number>
+    requires(std::is_integral_v<Number> || (std::is_floating_point_v<Number> && !std::is_integral_v<T>))
+struct vec_result<vec<T, N>, Number> : std::type_identity<vec<T, N>> {};
+template <class Number, class T, int N>
+    requires std::is_arithmetic_v<Number>
+struct vec_result<Number, vec<T, N>> : vec_result<vec<T, N>, Number> {};
+
+/// A channel of an operand, in the type that T computes in.
+template <class T, class Operand>
+TEXSPAN_HOST_DEVICE constexpr auto operand_channel(const Operand& operand, int channel) {
+    using wide = std::conditional_t<std::is_arithmetic_v<T>,
+                                    std::conditional_t<std::is_integral_v<T> && sizeof(T) < 4, std::int64_t, T>, float>;
+    if constexpr (std::is_arithmetic_v<Operand>) {
+        return static_cast<wide>(operand);
+    } else {
+        return static_cast<wide>(operand[channel]);
+    }
+}
+
+// These are found through vec's base. They take any types, so an operator that a program has for vec is preferred.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TEXSPAN_VEC_OPERATOR(sign)                                                                                     \
+    template <class A, class B, class Result = typename vec_result<A, B>::type>                                        \
+    TEXSPAN_HOST_DEVICE constexpr Result operator sign(const A& a, const B& b) {                                       \
+        using channel = decltype(Result::x);                                                                           \
+        Result result{};                                                                                               \
+        for (int c = 0; c < named_channels<Result>; ++c) {                                                             \
+            result[c] = static_cast<channel>(operand_channel<channel>(a, c) sign operand_channel<channel>(b, c));      \
+        }                                                                                                              \
+        return result;                                                                                                 \
+    }                                                                                                                  \
+    template <class A, class B>                                                                                        \
+        requires std::is_same_v<typename vec_result<A, B>::type, A>                                                    \
+    TEXSPAN_HOST_DEVICE constexpr A& operator sign## = (A & a, const B& b) {                                           \
+        return a = a sign b;                                                                                           \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+TEXSPAN_VEC_OPERATOR(+)
+TEXSPAN_VEC_OPERATOR(-)
+TEXSPAN_VEC_OPERATOR(*)
+TEXSPAN_VEC_OPERATOR(/)
+#undef TEXSPAN_VEC_OPERATOR
+
+template <class A, class Result = typename vec_result<A, A>::type>
+TEXSPAN_HOST_DEVICE constexpr Result operator-(const A& a) {
+    return a * -1;
+}
+
+} // namespace detail
 } // namespace texspan

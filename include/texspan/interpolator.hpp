@@ -22,7 +22,7 @@ public:
 
     interpolator() = default;
     /// `state.filtered` is linear, in texel coordinates, and clamps unless the mode is border.
-    interpolator(const detail::sampler_state& state, value_type border)
+    TEXSPAN_HOST_DEVICE interpolator(const detail::sampler_state& state, value_type border)
         : space_{state.size, state.modes, state.normalized}, filtered_(state.filtered), texels_{state.unfiltered},
           border_(border) {}
 
@@ -73,10 +73,18 @@ private:
         }
     };
 
+    template <int Axis, class Along>
+    TEXSPAN_INLINE static auto along_or_lacking(const Along& along) {
+        if constexpr (Axis < detail::spatial_axes(Shape)) {
+            return along(Axis);
+        } else {
+            return detail::paired_taps<1>{{0}, {1}};
+        }
+    }
+
     /// One linear fetch blends each pair of neighbors. Where a pair is not side by side in the texture (the seam of
     /// wrap), or the spline has to be continued past an edge, the weights are floats.
     TEXSPAN_HOST_DEVICE value_type blend_in_hardware(point3 p, int layer) const {
-        constexpr int axes = detail::spatial_axes(Shape);
         constexpr int pairs = detail::tap_count(Filter) / 2;
         bool possible = true;
         const auto along = [&](int a) {
@@ -98,16 +106,9 @@ private:
             }
             return result;
         };
-        const auto along_or_lacking = [&]<int Axis>(std::integral_constant<int, Axis>) {
-            if constexpr (Axis < axes) {
-                return along(Axis);
-            } else {
-                return detail::paired_taps<1>{{0}, {1}};
-            }
-        };
         const auto x = along(0);
-        const auto y = along_or_lacking(std::integral_constant<int, 1>{});
-        const auto z = along_or_lacking(std::integral_constant<int, 2>{});
+        const auto y = along_or_lacking<1>(along);
+        const auto z = along_or_lacking<2>(along);
         if (!possible) {
             return space_.blend(p, layer, -1, border_, texels_);
         }

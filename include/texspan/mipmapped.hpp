@@ -16,7 +16,7 @@ std::shared_ptr<mipmap_storage> wrap_mipmap(cudaMipmappedArray* native);
 int level_count(const std::shared_ptr<mipmap_storage>& mipmap);
 any_array level_of(const std::shared_ptr<mipmap_storage>& mipmap, int level);
 cudaMipmappedArray* native_mipmap(const std::shared_ptr<mipmap_storage>& mipmap);
-void generate_levels(const std::shared_ptr<mipmap_storage>& mipmap, read_mode meaning);
+void generate_levels(const std::shared_ptr<mipmap_storage>& mipmap, read_mode meaning, const stream* in);
 
 } // namespace detail
 
@@ -45,6 +45,12 @@ public:
     int levels() const { return detail::level_count(storage_); }
     /// The cudaMipmappedArray_t; null on the CPU.
     cudaMipmappedArray* native_handle() const { return detail::native_mipmap(storage_); }
+    /// See stream. It holds for all levels, and their surfaces and textures.
+    void tie_to(const stream& in) {
+        for (int number = 0; number < levels(); ++number) {
+            level(number).tie_to(in);
+        }
+    }
 
     /// One level, as an array that shares this one's storage.
     basic_array<T, Shape> level(int number) { return basic_array<T, Shape>{detail::level_of(storage_, number)}; }
@@ -55,7 +61,13 @@ public:
 
     /// Fills each level after the first with the area-weighted mean of the one before. With read_mode::srgb the
     /// mean of the color channels is taken in linear light.
-    void generate_levels(read_mode meaning = read_mode::element) { detail::generate_levels(storage_, meaning); }
+    void generate_levels(read_mode meaning = read_mode::element) {
+        detail::generate_levels(storage_, meaning, nullptr);
+    }
+    /// Queues the same in a stream. A graph can capture it.
+    void generate_levels_async(const stream& in, read_mode meaning = read_mode::element) {
+        detail::generate_levels(storage_, meaning, &in);
+    }
 
 private:
     friend struct detail::access;

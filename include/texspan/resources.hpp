@@ -10,6 +10,9 @@ struct resource_limits {
     bytes staging{std::int64_t{128} << 20};
     /// Threads that work on one call, the caller's included. 0 is one for each core that the process may use.
     int threads = 0;
+    /// Arrays, pinned and managed memory that were released in a stream, and wait for a new owner of their size: CUDA
+    /// cannot free them without waiting for the device. Past this, the next such allocation frees the oldest.
+    bytes spare{std::int64_t{1} << 30};
 };
 
 /// Releases what is held, and keeps to these limits from now on.
@@ -21,7 +24,7 @@ int thread_count();
 /// The pinned memory that is held now, for all GPUs.
 bytes staging_in_use();
 
-/// Frees the staging memory and ends the worker threads, once the calls that use them have returned.
+/// Frees the staging and spare memory, and ends the worker threads, once the calls that use them have returned.
 void release_resources();
 
 } // namespace texspan

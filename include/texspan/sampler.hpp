@@ -1,5 +1,6 @@
 #pragma once
 
+#include <texspan/detail/inlining.hpp>
 #include <texspan/detail/texture_access.hpp>
 
 namespace texspan {
@@ -41,6 +42,10 @@ struct position {
     }
     TEXSPAN_HOST_DEVICE position(point2 p) : position(p.x, p.y) {}
     TEXSPAN_HOST_DEVICE position(point3 p) : position(p.x, p.y, p.z) {}
+    template <class Floats>
+        requires((xy_struct<Floats> || xyz_struct<Floats>) && std::is_same_v<decltype(Floats::x), float>)
+    TEXSPAN_HOST_DEVICE position(const Floats& p)
+        : position(std::conditional_t<xy_struct<Floats>, point2, point3>(p)) {}
 
     point3 at;
 };
@@ -68,23 +73,52 @@ struct sampler_state {
     vec<int, 3> size{};
     address_modes modes{};
     bool normalized = false;
+    /// False if no axis wraps or mirrors.
+    bool repeats = true;
 };
+
+/// The center of the texel that stands at `i`. It is out of line, and takes no 64-bit remainder, so that it costs a
+/// kernel few registers.
+TEXSPAN_OUT_OF_LINE inline float addressed_center(std::int64_t i, int size, address mode) {
+    const std::int64_t distance = i < 0 ? -1 - i : i;
+    auto near = static_cast<unsigned>(distance);
+    if (distance >> 30 != 0) {
+        // Two sizes are a period of both modes, and a texture's size leaves room for another byte.
+        near = 0;
+        TEXSPAN_ROLLED
+        for (int shift = 56; shift >= 0; shift -= 8) {
+            near = (near << 8 | static_cast<unsigned>(distance >> shift & 255)) % (2 * static_cast<unsigned>(size));
+        }
+        near += 2 * size;
+    }
+    const int place = i < 0 ? -1 - static_cast<int>(near) : static_cast<int>(near);
+    return static_cast<float>(addressed(place, size, mode)) + 0.5F;
+}
 
 template <class Result, array_shape Shape>
 TEXSPAN_HOST_DEVICE Result fetch_texel(const sampler_state& state, index3 i) {
     static_assert(!is_cubemap(Shape), "texspan: a cubemap is sampled by direction. Read its texels with a surface.");
-    for (int a = 0; a < spatial_axes(Shape); ++a) {
-        i[a] = addressed<std::int64_t>(i[a], state.size[a], state.modes[a]);
+    point3 at = center(i);
+#if defined(__CUDA_ARCH__)
+    // The texture unit clamps and borders by itself.
+    const bool moves = state.repeats;
+#else
+    const bool moves = true;
+#endif
+    if (moves) {
+        at.x = addressed_center(i.x, state.size.x, state.modes.x);
+        at.y = spatial_axes(Shape) > 1 ? addressed_center(i.y, state.size.y, state.modes.y) : at.y;
+        at.z = spatial_axes(Shape) > 2 ? addressed_center(i.z, state.size.z, state.modes.z) : at.z;
     }
-    return texture_fetch<Result, Shape, fetch_kind::plain>(
-        state.unfiltered, fetch_request{.at = center(i), .number = static_cast<int>(i.z)});
+    return texture_fetch<Result, Shape, fetch_kind::plain>(state.unfiltered,
+                                                           fetch_request{.at = at, .number = static_cast<int>(i.z)});
 }
 
 } // namespace detail
 
 /// Reads a texture in a kernel, through the texture unit or its twin on the CPU. Trivially copyable, and valid while
-/// the texture lives. Coordinates are a float, a point2 or a point3; a layered texture takes the layer last, and
-/// reads its last layer for one that it lacks.
+/// the texture lives. Coordinates are a float, a point2, a point3, a float2 or a float3; a layered texture takes the
+/// layer last, and reads its last layer for one that it lacks.
 template <class T, array_shape Shape, read_mode Read = read_mode::element>
 class basic_sampler {
     using position = detail::position<Shape>;
@@ -95,7 +129,7 @@ public:
     using value_type = detail::sample_t<T, Read>;
 
     basic_sampler() = default;
-    explicit basic_sampler(const detail::sampler_state& state) : state_(state) {}
+    TEXSPAN_HOST_DEVICE explicit basic_sampler(const detail::sampler_state& state) : state_(state) {}
 
     TEXSPAN_HOST_DEVICE extent3 extent() const { return {state_.size.x, state_.size.y, state_.size.z}; }
     /// The cudaTextureObject_t; 0 on the CPU.
@@ -161,7 +195,7 @@ public:
     using value_type = detail::sample_t<T, Read>;
 
     linear_memory_sampler() = default;
-    explicit linear_memory_sampler(const detail::sampler_state& state) : texture_(state.filtered) {}
+    TEXSPAN_HOST_DEVICE explicit linear_memory_sampler(const detail::sampler_state& state) : texture_(state.filtered) {}
 
     /// The cudaTextureObject_t; 0 on the CPU.
     TEXSPAN_HOST_DEVICE unsigned long long native_handle() const { return texture_.gpu; }

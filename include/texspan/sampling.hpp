@@ -1,8 +1,6 @@
 #pragma once
 
-#include <texspan/config.hpp>
-
-#include <type_traits>
+#include <texspan/detail/standard.hpp>
 
 namespace texspan {
 

@@ -4,8 +4,6 @@
 #include <texspan/detail/surface_access.hpp>
 #include <texspan/geometry.hpp>
 
-#include <cstddef>
-
 namespace texspan {
 
 /// What a surface does with an index outside its array.
@@ -23,8 +21,10 @@ struct surface_handle {
     extent3 extent{};
 };
 
+#if !defined(__CUDACC_RTC__)
 /// Throws unless the surface is the CPU's and `i` is inside it.
 std::byte* host_texel(const surface_handle& surface, index3 i, std::size_t texel_size);
+#endif
 
 } // namespace detail
 
@@ -36,7 +36,7 @@ public:
     using value_type = T;
 
     basic_surface() = default;
-    explicit basic_surface(const detail::surface_handle& handle) : handle_(handle) {}
+    TEXSPAN_HOST_DEVICE explicit basic_surface(const detail::surface_handle& handle) : handle_(handle) {}
 
     TEXSPAN_HOST_DEVICE extent3 extent() const { return handle_.extent; }
     /// The cudaSurfaceObject_t; 0 on the CPU.

@@ -1,6 +1,15 @@
 #pragma once
 
 #include <texspan/accumulator.hpp>
+#include <texspan/atomic.hpp>
+#include <texspan/interpolator.hpp>
+#include <texspan/surface.hpp>
+#include <texspan/view.hpp>
+#include <texspan/view_sampler.hpp>
+
+// NVRTC compiles only device code.
+#if !defined(__CUDACC_RTC__)
+#include <texspan/allocator.hpp>
 #include <texspan/any_buffer.hpp>
 #include <texspan/any_texture.hpp>
 #include <texspan/array.hpp>
@@ -15,5 +24,4 @@
 #include <texspan/resources.hpp>
 #include <texspan/stream.hpp>
 #include <texspan/texture.hpp>
-#include <texspan/view.hpp>
-#include <texspan/view_sampler.hpp>
+#endif

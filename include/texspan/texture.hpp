@@ -72,6 +72,8 @@ public:
     extent3 extent() const;
     /// The cudaTextureObject_t; 0 on the CPU.
     unsigned long long native_handle() const { return hardware_state().filtered.gpu; }
+    /// See stream. The array or buffer that it reads is not tied by this.
+    void tie_to(const stream& in);
 
 protected:
     texture_base(const texture_source& source, const texture_settings& settings);
@@ -102,7 +104,8 @@ struct texture_options {
     detail::filter_choice<!detail::is_integer(format_of<Sample>.type)> mip_filter{};
 };
 
-/// A way to read an array. It shares the array's storage, and its destructor waits for the kernels that are queued.
+/// A way to read an array. It shares the array's storage, and its destructor waits for the kernels that are queued,
+/// unless it or the array is tied to a stream.
 template <class T, array_shape Shape, read_mode Read = read_mode::element>
 class basic_texture : public detail::texture_base {
     static_assert(detail::check_read_mode<T, Read>());

@@ -3,9 +3,9 @@
 #include <texspan/format.hpp>
 #include <texspan/geometry.hpp>
 
-#include <cstddef>
+#if !defined(__CUDACC_RTC__)
 #include <memory>
-#include <type_traits>
+#endif
 
 struct cudaPitchedPtr;
 
@@ -33,6 +33,7 @@ TEXSPAN_HOST_DEVICE constexpr std::int64_t offset_of(index3 i, strides3 strides)
     return i.x * strides.x.count() + i.y * strides.y.count() + i.z * strides.z.count();
 }
 
+#if !defined(__CUDACC_RTC__)
 /// Returns `extent`, or throws if a side is negative or the size in bytes overflows.
 extent3 checked_extent(const char* what, extent3 extent, std::int64_t texel_size);
 void check_box(const box3& box, extent3 whole);
@@ -68,6 +69,14 @@ template <class Range>
 inline constexpr memory_space space_of_range = requires {
     requires std::is_same_v<typename Range::allocator_type, std::allocator<typename Range::value_type>>;
 } ? memory_space::host : memory_space::detect;
+#endif
+
+TEXSPAN_HOST_DEVICE inline strides3 checked_dense_strides(extent3 extent, std::int64_t texel_size) {
+#if !defined(__CUDA_ARCH__)
+    checked_extent("view", extent, texel_size);
+#endif
+    return dense_strides(extent, texel_size);
+}
 
 /// What typed and untyped views share. `View` is the class that derives from it.
 template <class View>
@@ -77,9 +86,17 @@ public:
     TEXSPAN_HOST_DEVICE strides3 strides() const { return strides_; }
     TEXSPAN_HOST_DEVICE memory_space space() const { return space_; }
 
-    /// A part of this view. Throws if it reaches outside.
-    View box(const box3& part) const {
+    /// A part of this view. If it reaches outside, this throws, and on a GPU the kernel fails.
+    TEXSPAN_HOST_DEVICE View box(const box3& part) const {
+#if defined(__CUDA_ARCH__)
+        for (int a = 0; a < 3; ++a) {
+            if (part.origin[a] < 0 || part.extent[a] < 0 || part.extent[a] > extent_[a] - part.origin[a]) {
+                __trap();
+            }
+        }
+#else
         check_box(part, extent_);
+#endif
         View result = self();
         result.first_ += part.extent.empty() ? 0 : offset_of(part.origin, strides_);
         result.extent_ = part.extent;
@@ -87,10 +104,12 @@ public:
     }
 
     /// The slice at one z.
-    View layer(std::int64_t z) const { return box({{0, 0, z}, {extent_.width, extent_.height, 1}}); }
+    TEXSPAN_HOST_DEVICE View layer(std::int64_t z) const {
+        return box({{0, 0, z}, {extent_.width, extent_.height, 1}});
+    }
 
     /// The same memory, with one axis running backward.
-    View flipped(axis along) const {
+    TEXSPAN_HOST_DEVICE View flipped(axis along) const {
         const int a = static_cast<int>(along);
         View result = self();
         result.first_ += extent_.empty() ? 0 : (extent_[a] - 1) * strides_[a].count();
@@ -99,7 +118,7 @@ public:
     }
 
     /// The same memory, with two axes exchanged. Exchanging x and z turns Fortran order into C order.
-    View transposed(axis first, axis second) const {
+    TEXSPAN_HOST_DEVICE View transposed(axis first, axis second) const {
         const int a = static_cast<int>(first);
         const int b = static_cast<int>(second);
         View result = self();
@@ -121,7 +140,7 @@ private:
         : first_(static_cast<std::byte*>(const_cast<void*>(first))), extent_(extent), strides_(strides), space_(space) {
     }
 
-    const View& self() const { return static_cast<const View&>(*this); }
+    TEXSPAN_HOST_DEVICE const View& self() const { return static_cast<const View&>(*this); }
 
     std::byte* first_ = nullptr;
     extent3 extent_{0, 0, 0};
@@ -143,14 +162,14 @@ public:
     view() = default;
 
     /// Dense memory, x fastest.
-    view(T* first, extent3 extent, memory_space space = memory_space::detect)
-        : view(first, extent, detail::dense_strides(detail::checked_extent("view", extent, sizeof(T)), sizeof(T)),
-               space) {}
+    TEXSPAN_HOST_DEVICE view(T* first, extent3 extent, memory_space space = memory_space::detect)
+        : view(first, extent, detail::checked_dense_strides(extent, sizeof(T)), space) {}
 
     /// Memory with any strides. `first` is the texel (0, 0, 0).
     TEXSPAN_HOST_DEVICE view(T* first, extent3 extent, strides3 strides, memory_space space = memory_space::detect)
         : base(first, extent, strides, space) {}
 
+#if !defined(__CUDACC_RTC__)
     /// A contiguous range. Throws unless it holds exactly `extent.count()` elements.
     template <detail::contiguous_range Range>
     view(Range& range, extent3 extent)
@@ -164,6 +183,7 @@ public:
     view(const Pitched& memory, extent3 extent)
         : view(static_cast<T*>(memory.ptr), extent,
                detail::pitched_strides(memory.pitch, memory.ysize, extent, sizeof(T))) {}
+#endif
 
     template <class Mutable>
         requires std::is_same_v<const Mutable, T>
@@ -177,6 +197,7 @@ public:
         return *reinterpret_cast<T*>(this->first() + detail::offset_of(i, this->strides()));
     }
 
+#if !defined(__CUDACC_RTC__)
     /// The cudaPitchedPtr of these texels. Throws if there is none with these strides.
     template <class Pitched = cudaPitchedPtr>
     Pitched pitched_ptr() const {
@@ -206,8 +227,10 @@ private:
         return view<element>{reinterpret_cast<element*>(this->first() + (this->extent().empty() ? 0 : offset)),
                              this->extent(), this->strides(), this->space()};
     }
+#endif
 };
 
+#if !defined(__CUDACC_RTC__)
 template <detail::contiguous_range Range>
 view(Range&, extent3) -> view<detail::range_element_t<Range>>;
 
@@ -225,10 +248,7 @@ public:
     /// Dense memory, x fastest.
     template <class T>
     any_view(T* first, texspan::format texel, extent3 extent, memory_space space = memory_space::detect)
-        : any_view(
-              first, texel, extent,
-              detail::dense_strides(detail::checked_extent("view", extent, texel.size_bytes()), texel.size_bytes()),
-              space) {}
+        : any_view(first, texel, extent, detail::checked_dense_strides(extent, texel.size_bytes()), space) {}
 
     template <class T>
     any_view(const view<T>& typed)
@@ -263,5 +283,6 @@ private:
     texspan::format format_;
     bool read_only_ = false;
 };
+#endif
 
 } // namespace texspan

@@ -22,10 +22,12 @@ public:
     using value_type = std::conditional_t<detail::is_nearest(Filter), T, typename detail::floats_of<channels>::type>;
 
     view_sampler() = default;
+#if !defined(__CUDACC_RTC__)
     /// Throws if the view is empty, or has an axis that the shape lacks.
     view_sampler(view<const T> texels, address_modes modes, value_type border)
         : space_{detail::checked_sampling_size("sampler_of", texels.extent(), Shape), modes}, texels_{texels},
           border_(border) {}
+#endif
 
     TEXSPAN_HOST_DEVICE extent3 extent() const { return texels_.memory.extent(); }
 
@@ -65,6 +67,7 @@ private:
     value_type border_{};
 };
 
+#if !defined(__CUDACC_RTC__)
 /// A sampler of a view, as in `sampler_of(voxels, filter::linear, address::border)`. Name a shape for other than three
 /// axes: `sampler_of<array_shape::array2d>(...)`. A spline of order 2 or more reads the coefficients of a prefilter.
 template <array_shape Shape = array_shape::array3d, class T, filter_mode Filter>
@@ -73,5 +76,6 @@ sampler_of(view<T> texels, std::integral_constant<filter_mode, Filter>, address_
            typename view_sampler<std::remove_const_t<T>, Shape, Filter>::value_type border = {}) {
     return {texels, modes, border};
 }
+#endif
 
 } // namespace texspan

@@ -3,7 +3,9 @@
 // The seam: all that the core asks of a back end.
 
 #include "core/copy/transfer.hpp"
+#include "core/stream_tie.hpp"
 
+#include <texspan/allocator.hpp>
 #include <texspan/buffer.hpp>
 #include <texspan/texture.hpp>
 
@@ -44,6 +46,8 @@ public:
     bool has_surface = true;
     /// Set once work that nobody waited for may use the surface.
     std::atomic<bool> surface_escaped{false};
+    /// The levels of one allocation share it.
+    std::shared_ptr<stream_tie> tie = std::make_shared<stream_tie>();
     /// Set by whoever lent the texels: why they are no longer here, and why they must not be written.
     const char* why_gone = nullptr;
     const char* why_read_only = nullptr;
@@ -59,11 +63,19 @@ class texture_object {
 public:
     virtual ~texture_object() = default;
     virtual texture_handle handle() const = 0;
-    /// Waits for every kernel that is queued on its device, without spoiling a graph capture.
-    virtual void wait_for_kernels() const noexcept {}
+    /// Keeps `objects`, which may hold this one, until the kernels that are queued have run. With no tie it waits for
+    /// all of its device's, without spoiling a graph capture.
+    virtual void outlive_kernels(const stream_tie& /*tie*/, const std::shared_ptr<void>& /*objects*/) const noexcept {}
 };
 
 class gpu_backend;
+
+struct location {
+    memory_space space = memory_space::host;
+    gpu_backend* owner = nullptr;
+    /// The size of the allocation, if the memory starts in it and ends past it.
+    std::int64_t overrun_allocation = 0;
+};
 
 /// One device. Arguments are validated before they get here. Any thread may call.
 class backend {
@@ -85,6 +97,10 @@ public:
 
     /// Aligned to limits().texture_alignment. Freeing waits for the device's queued work.
     virtual std::shared_ptr<void> allocate(memory_kind kind, std::int64_t size) = 0;
+    /// Device memory of any alignment from `source`, or without one as allocate() gives it. With a tie, it is for work
+    /// in that stream, and tied to it.
+    virtual std::shared_ptr<void> allocate_from(const std::shared_ptr<const allocator>& source, std::int64_t size,
+                                                const stream_tie& tie);
     virtual std::shared_ptr<array_storage> make_array(const array_layout& layout) = 0;
     virtual std::shared_ptr<mipmap_storage> make_mipmap(const std::vector<array_layout>& levels) = 0;
     virtual std::unique_ptr<texture_object> make_texture(const texture_source& source,
@@ -93,6 +109,9 @@ public:
     virtual void convolve(const any_convolution& job, native_stream in) = 0;
     virtual void reduce(const reduction& job, native_stream in) = 0;
 };
+
+/// Calls source.allocate, and throws if that gives null.
+void* allocate_or_throw(const allocator& source, std::int64_t size, native_stream in);
 
 /// A device with memory of its own, whose work is queued.
 class gpu_backend : public backend {
@@ -103,12 +122,15 @@ public:
     virtual std::uint64_t context_id() = 0;
 
     virtual native_stream default_stream() = 0;
-    /// A private stream is not ordered with the default stream.
-    virtual std::shared_ptr<CUstream_st> make_stream(bool is_private) = 0;
+    virtual std::shared_ptr<CUstream_st> make_stream(bool non_blocking) = 0;
     virtual void synchronize(native_stream in) = 0;
     virtual bool is_idle(native_stream in) = 0;
     /// For the default stream: whether using it would spoil another stream's capture.
     virtual bool is_capturing(native_stream in) = 0;
+    /// Finds memory that cudaMallocAsync gave during this stream's capture, which locate() cannot.
+    virtual location locate_in_capture(const std::byte* /*begin*/, const std::byte* /*end*/, native_stream /*in*/) {
+        return {};
+    }
 
     virtual std::shared_ptr<CUevent_st> make_event(bool timed) = 0;
     virtual void record(native_event event, native_stream in) = 0;
@@ -132,17 +154,19 @@ public:
 /// Refuses a call that would wait for the default stream during a graph capture.
 [[noreturn]] void throw_capturing(device on);
 
-struct location {
-    memory_space space = memory_space::host;
-    gpu_backend* owner = nullptr;
-    /// The size of the allocation, if the memory starts in it and ends past it.
-    std::int64_t overrun_allocation = 0;
-};
+/// Whether a file of the program defines TEXSPAN_PER_THREAD_STREAM.
+bool uses_per_thread_stream();
 
 // What only the list of all back ends can answer; devices.cpp defines these.
 
 /// Where the bytes from `begin` to `end` live. With `look_hard`, also in a CUDA that only other code has started.
 location locate(const std::byte* begin, const std::byte* end, bool look_hard);
+/// Where a GPU holds the __device__ or __constant__ variable that host code sees at `address`; null if none starts
+/// there. The GPU is the stream's, or the current one.
+std::byte* device_variable(const std::byte* address, const stream* in);
+/// Frees what tied owners have left behind, and from now on keeps to this limit, if there is one.
+void release_spares(std::optional<bytes> new_limit);
+bool has_usable_gpu();
 /// The device of a foreign stream; for a default stream, and for other foreign handles, the current one.
 gpu_backend& backend_of(native_stream foreign);
 /// With `levels` 0, all that it has.

@@ -19,7 +19,39 @@ clock::time_point& time_of(const std::shared_ptr<CUevent_st>& handle) {
     return *reinterpret_cast<clock::time_point*>(handle.get());
 }
 
+constinit std::atomic<bool> per_thread_stream{false};
+
+// cudaStreamLegacy and cudaStreamPerThread, which mean the same however a file is compiled.
+constexpr std::uintptr_t legacy_handle = 1;
+constexpr std::uintptr_t per_thread_handle = 2;
+
+device device_of(CUstream_st* native) {
+    return reinterpret_cast<std::uintptr_t>(native) <= per_thread_handle && !detail::has_usable_gpu()
+               ? device::cpu()
+               : detail::backend_of(native).as_device();
+}
+
 } // namespace
+
+bool detail::use_per_thread_stream() noexcept {
+    return per_thread_stream = true;
+}
+
+bool detail::uses_per_thread_stream() {
+    return per_thread_stream;
+}
+
+detail::stream_tie::stream_tie(device on, const stream& in) {
+    if (!on.is_cuda()) {
+        return;
+    }
+    if (in.device() != on) {
+        fail("tie_to: the stream is {}'s, and the texels are on {}.\nPass a stream of {}.", in.device().name(),
+             on.name(), on.name());
+    }
+    native = {in.owner_, in.native_};
+    thread = std::this_thread::get_id();
+}
 
 stream::stream(texspan::device on) : device_(on) {
     if (auto* gpu = gpu_of(on)) {
@@ -28,11 +60,21 @@ stream::stream(texspan::device on) : device_(on) {
     }
 }
 
-stream::stream(CUstream_st* native, bool per_thread) : stream(detail::backend_of(native).as_device(), native) {
-    if (native == nullptr) {
-        // cudaStreamPerThread and cudaStreamLegacy, which mean the same however a file is compiled.
-        native_ = reinterpret_cast<CUstream_st*>(per_thread ? 0x2 : 0x1);
+stream::stream(CUstream_st* native, bool per_thread) : stream(device_of(native), nullptr) {
+    if (device_.is_cuda()) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        native_ =
+            native != nullptr ? native : reinterpret_cast<CUstream_st*>(per_thread ? per_thread_handle : legacy_handle);
     }
+}
+
+stream stream::non_blocking(texspan::device on) {
+    stream made{on, nullptr};
+    if (auto* gpu = gpu_of(on)) {
+        made.owner_ = gpu->make_stream(true);
+        made.native_ = made.owner_.get();
+    }
+    return made;
 }
 
 stream stream::default_of(texspan::device on) {

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "core/texture/array.hpp"
 #include "cuda/backend.hpp"
+#include "cuda/spares.hpp"
 
 #include <mutex>
 
@@ -100,11 +101,11 @@ public:
     }
 
     ~cuda_array() override {
-        if (surface_ != 0) {
-            home_.clean_up([&] {
-                const cudaError_t waited = surface_escaped ? cuda::wait_for_kernels() : cudaSuccess;
-                return waited != cudaSuccess ? waited : cudaDestroySurfaceObject(surface_);
-            });
+        const auto destroy = [ending = surface_] { return cudaDestroySurfaceObject(ending); };
+        if (surface_ != 0 && surface_escaped) {
+            release_in_order(home_, *tie, destroy);
+        } else if (surface_ != 0) {
+            home_.clean_up(destroy);
         }
     }
 
@@ -214,12 +215,40 @@ public:
     }
 
     texture_handle handle() const override { return {.gpu = object_}; }
-    void wait_for_kernels() const noexcept override { home_.clean_up(&cuda::wait_for_kernels); }
+
+    void outlive_kernels(const stream_tie& tie, const std::shared_ptr<void>& objects) const noexcept override {
+        release_in_order(home_, tie, [objects] { return cudaSuccess; });
+    }
 
 private:
     birthplace home_;
     cudaTextureObject_t object_ = 0;
 };
+
+/// An array or a mipmapped array, which follows `tie` at its end.
+template <class Native, cudaError_t (*Free)(Native*), class Allocate>
+std::shared_ptr<Native> owned_array(const context_scope& scope, const array_layout& top, std::size_t levels,
+                                    const std::shared_ptr<stream_tie>& tie, const Allocate& allocate) {
+    const birthplace home{scope};
+    const allocation_kind kind{.size = top.extent.count() * top.texel.size_bytes(),
+                               .shape = top.shape,
+                               .texel = top.texel,
+                               .extent = top.extent,
+                               .levels = levels};
+    void* handle = nullptr;
+    const cudaError_t status = reuse_or_allocate(home, kind, handle, [&] {
+        Native* made = nullptr;
+        const cudaError_t result = allocate(&made);
+        handle = made;
+        return result;
+    });
+    if (status != cudaSuccess) {
+        check(status, allocation_text(top));
+    }
+    return {static_cast<Native*>(handle), [home, kind, tie](Native* ending) {
+                spare_or_free(home, *tie, kind, ending, [](void* spare) { return Free(static_cast<Native*>(spare)); });
+            }};
+}
 
 } // namespace
 
@@ -227,9 +256,13 @@ std::shared_ptr<array_storage> make_array(detail::backend& owner, const context_
                                           const cudaDeviceProp& properties, const array_layout& layout) {
     const cudaChannelFormatDesc described = channel_description(layout.texel);
     const unsigned flags = allocation_flags(properties, layout);
-    cudaArray_t native = nullptr;
-    check(cudaMalloc3DArray(&native, &described, allocation_extent(layout), flags), allocation_text(layout));
-    return std::make_shared<cuda_array>(owner, scope, layout, native, flags, owned(native, scope, cudaFreeArray));
+    const auto tie = std::make_shared<stream_tie>();
+    const auto allocation = owned_array<cudaArray, cudaFreeArray>(scope, layout, 0, tie, [&](cudaArray_t* made) {
+        return cudaMalloc3DArray(made, &described, allocation_extent(layout), flags);
+    });
+    auto array = std::make_shared<cuda_array>(owner, scope, layout, allocation.get(), flags, allocation);
+    array->tie = tie;
+    return array;
 }
 
 std::shared_ptr<mipmap_storage> make_mipmap(detail::backend& owner, const context_scope& scope,
@@ -238,13 +271,17 @@ std::shared_ptr<mipmap_storage> make_mipmap(detail::backend& owner, const contex
     const cudaChannelFormatDesc described = channel_description(top.texel);
     const unsigned flags = allocation_flags(properties, top);
     auto mipmap = std::make_shared<mipmap_storage>();
-    check(cudaMallocMipmappedArray(&mipmap->native, &described, allocation_extent(top), levels.size(), flags),
-          allocation_text(top));
-    const std::shared_ptr<void> allocation = owned(mipmap->native, scope, cudaFreeMipmappedArray);
+    const auto tie = std::make_shared<stream_tie>();
+    const auto allocation = owned_array<cudaMipmappedArray, cudaFreeMipmappedArray>(
+        scope, top, levels.size(), tie, [&](cudaMipmappedArray_t* made) {
+            return cudaMallocMipmappedArray(made, &described, allocation_extent(top), levels.size(), flags);
+        });
+    mipmap->native = allocation.get();
     for (const array_layout& layout : levels) {
         cudaArray_t level = nullptr;
         check(cudaGetMipmappedArrayLevel(&level, mipmap->native, mipmap->levels.size()), "cudaGetMipmappedArrayLevel");
         mipmap->levels.push_back(std::make_shared<cuda_array>(owner, scope, layout, level, flags, allocation));
+        mipmap->levels.back()->tie = tie;
     }
     return mipmap;
 }

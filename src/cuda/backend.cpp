@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "cuda/arrays.hpp"
 #include "cuda/kernels.hpp"
+#include "cuda/memory.hpp"
 
 #include <mutex>
 
@@ -60,21 +61,12 @@ public:
     }
 
     std::shared_ptr<void> allocate(memory_kind kind, std::int64_t size) override {
-        const context_scope scope{ordinal_};
-        const bool pinned = kind == memory_kind::pinned;
-        // Asked to lock more than the machine has, the kernel kills the process before CUDA can refuse.
-        const bool hopeless = pinned && size > device::cpu().total_memory().count();
-        void* memory = nullptr;
-        const cudaError_t status = hopeless ? cudaErrorMemoryAllocation
-                                   : pinned ? cudaHostAlloc(&memory, size, cudaHostAllocPortable | cudaHostAllocMapped)
-                                   : kind == memory_kind::managed ? cudaMallocManaged(&memory, size)
-                                                                  : cudaMalloc(&memory, size);
-        if (status != cudaSuccess) {
-            check(status, fmt::format("allocating {} of {} memory for cuda:{}, with {} free", text(bytes{size}),
-                                      pinned ? "pinned" : "device", ordinal_,
-                                      text(pinned ? device::cpu().free_memory() : free_memory())));
-        }
-        return owned(memory, scope, pinned ? cudaFreeHost : cudaFree);
+        return cuda::allocate(as_device(), context_scope{ordinal_}, kind, size);
+    }
+
+    std::shared_ptr<void> allocate_from(const std::shared_ptr<const allocator>& source, std::int64_t size,
+                                        const stream_tie& tie) override {
+        return cuda::allocate_from(as_device(), context_scope{ordinal_, tie.native.get()}, source, size, tie);
     }
 
     std::shared_ptr<array_storage> make_array(const array_layout& layout) override {
@@ -102,12 +94,14 @@ public:
 
     std::uint64_t context_id() override { return context_scope{ordinal_}.id(); }
 
-    native_stream default_stream() override { return cudaStreamLegacy; }
+    native_stream default_stream() override {
+        return uses_per_thread_stream() ? cudaStreamPerThread : cudaStreamLegacy;
+    }
 
-    std::shared_ptr<CUstream_st> make_stream(bool is_private) override {
+    std::shared_ptr<CUstream_st> make_stream(bool non_blocking) override {
         const context_scope scope{ordinal_};
         cudaStream_t made = nullptr;
-        check(cudaStreamCreateWithFlags(&made, is_private ? cudaStreamNonBlocking : cudaStreamDefault),
+        check(cudaStreamCreateWithFlags(&made, non_blocking ? cudaStreamNonBlocking : cudaStreamDefault),
               "cudaStreamCreate");
         return owned(made, scope, cudaStreamDestroy);
     }
@@ -125,6 +119,12 @@ public:
     bool is_capturing(native_stream in) override {
         const context_scope scope{ordinal_, in};
         return captures(in);
+    }
+
+    location locate_in_capture(const std::byte* begin, const std::byte* end, native_stream in) override {
+        const context_scope scope{ordinal_, in};
+        cudaGraph_t graph = captured_graph(in);
+        return graph != nullptr ? locate_in_graph(begin, end, graph) : location{};
     }
 
     std::shared_ptr<CUevent_st> make_event(bool timed) override {
@@ -173,19 +173,20 @@ public:
 
     bool copy_and_wait(const transfer& job, bool by_kernel) override {
         const context_scope scope{ordinal_};
-        if (captures(cudaStreamLegacy)) {
+        cudaStream_t in = default_stream();
+        if (captures(in)) {
             return false;
         }
         if (by_kernel) {
-            cuda::copy_by_kernel(job, cudaStreamLegacy);
+            cuda::copy_by_kernel(job, in);
         } else {
-            cuda::copy_by_runtime(job, std::nullopt);
+            cuda::copy_by_runtime(job, in == cudaStreamLegacy ? std::nullopt : std::optional{in});
         }
         // CUDA's blocking calls wait only if they write host memory or read pinned memory.
-        const bool has_waited = !by_kernel && job.to.space != memory_space::managed &&
+        const bool has_waited = !by_kernel && in == cudaStreamLegacy && job.to.space != memory_space::managed &&
                                 (!job.to.on_gpu() || job.from.space == memory_space::pinned);
         if (!has_waited) {
-            check(driver().synchronize_stream(cudaStreamLegacy), "cuStreamSynchronize");
+            check(driver().synchronize_stream(in), "cuStreamSynchronize");
         }
         return true;
     }

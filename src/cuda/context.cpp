@@ -161,6 +161,15 @@ bool captures(cudaStream_t stream) {
     return capture != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+cudaGraph_t captured_graph(cudaStream_t stream) {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    cudaGraph_t graph = nullptr;
+    if (stream != cudaStreamLegacy) {
+        check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph), "cudaStreamGetCaptureInfo");
+    }
+    return status == cudaStreamCaptureStatusActive ? graph : nullptr;
+}
+
 void* kernel_address(void* memory) {
     CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
     void* found = nullptr;

@@ -76,6 +76,8 @@ private:
 CUcontext current_context();
 /// For the legacy stream: whether using it would spoil another stream's capture.
 bool captures(cudaStream_t stream);
+/// The graph that the stream is captured into; null if it is not, or if the capture has failed.
+cudaGraph_t captured_graph(cudaStream_t stream);
 /// Where the current context's kernels see memory. Registered and write-combined host memory may be at another
 /// address than on the host.
 void* kernel_address(void* memory);
@@ -88,6 +90,7 @@ public:
     explicit birthplace(const context_scope& scope) : context_(scope.context()), id_(scope.id()) {}
 
     CUcontext context() const { return context_; }
+    unsigned long long id() const { return id_; }
 
     template <class Destroy>
     void clean_up(const Destroy& destroy) const noexcept {

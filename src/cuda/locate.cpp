@@ -1,6 +1,12 @@
 #include "cuda/backend.hpp"
 #include "cuda/context.hpp"
 
+#include <link.h>
+
+#include <future>
+#include <ranges>
+#include <span>
+
 namespace texspan::cuda {
 namespace {
 
@@ -34,6 +40,31 @@ std::size_t mapping_size(const std::byte* pointer) {
     return size != 0 ? size : SIZE_MAX;
 }
 
+/// Whether it is in a variable or a constant of the program or of a library, and not in the heap or a stack.
+bool is_static(const std::byte* address) {
+    const auto holds = [](dl_phdr_info* file, std::size_t, void* wanted) {
+        for (const ElfW(Phdr) & segment : std::span{file->dlpi_phdr, file->dlpi_phnum}) {
+            if (segment.p_type == PT_LOAD &&
+                reinterpret_cast<std::uintptr_t>(wanted) - file->dlpi_addr - segment.p_vaddr < segment.p_memsz) {
+                return 1;
+            }
+        }
+        return 0;
+    };
+    return ::dl_iterate_phdr(holds, const_cast<std::byte*>(address)) != 0;
+}
+
+std::byte* symbol_address(const std::byte* address, CUcontext context) {
+    const context_scope scope{context};
+    void* found = nullptr;
+    if (const cudaError_t status = cudaGetSymbolAddress(&found, address); status != cudaErrorInvalidSymbol) {
+        check(status, "cudaGetSymbolAddress");
+        return static_cast<std::byte*>(found);
+    }
+    cudaGetLastError();
+    return nullptr;
+}
+
 } // namespace
 
 detail::location locate(const std::byte* begin, const std::byte* end, bool look_hard) {
@@ -59,6 +90,44 @@ detail::location locate(const std::byte* begin, const std::byte* end, bool look_
         found.overrun_allocation = static_cast<std::int64_t>(std::min(facts.size, mapping_size(begin)));
     }
     return found;
+}
+
+detail::location locate_in_graph(const std::byte* begin, const std::byte* end, cudaGraph_t graph) {
+    std::size_t count = 0;
+    check(cudaGraphGetNodes(graph, nullptr, &count), "cudaGraphGetNodes");
+    std::vector<cudaGraphNode_t> nodes(count);
+    if (count > 0) {
+        check(cudaGraphGetNodes(graph, nodes.data(), &count), "cudaGraphGetNodes");
+    }
+    // A later allocation may have the address of one that was freed.
+    for (cudaGraphNode_t node : nodes | std::views::reverse) {
+        cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
+        check(cudaGraphNodeGetType(node, &type), "cudaGraphNodeGetType");
+        if (type != cudaGraphNodeTypeMemAlloc) {
+            continue;
+        }
+        cudaMemAllocNodeParams allocation{};
+        check(cudaGraphMemAllocNodeGetParams(node, &allocation), "cudaGraphMemAllocNodeGetParams");
+        const auto* first = static_cast<const std::byte*>(allocation.dptr);
+        const auto size = static_cast<std::int64_t>(allocation.bytesize);
+        if (begin >= first && begin < first + size) {
+            return {memory_space::device, &backend(allocation.poolProps.location.id), end > first + size ? size : 0};
+        }
+    }
+    return {};
+}
+
+std::byte* device_variable(const std::byte* address, const stream* in) {
+    if (!is_static(address) || !device::best().is_cuda()) {
+        return nullptr;
+    }
+    const bool has_stream = in != nullptr && in->device().is_cuda();
+    const context_scope scope{(has_stream ? in->device() : device::best()).ordinal(),
+                              has_stream ? in->native_handle() : nullptr};
+    // For the host's own variables CUDA answers with an error, which would replace one that the caller has yet to read.
+    return cudaPeekAtLastError() == cudaSuccess
+               ? symbol_address(address, scope.context())
+               : std::async(std::launch::async, symbol_address, address, scope.context()).get();
 }
 
 } // namespace texspan::cuda

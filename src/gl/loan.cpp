@@ -138,6 +138,15 @@ void loan::record_failure(const char* reason) {
     }
 }
 
+void loan::tie_to(const stream& in) {
+    for (const item& held : items_) {
+        if (held.texels.array) {
+            any_array{held.texels.array}.tie_to(in);
+        }
+        tie_memory(held.memory, held.wrapped->on, in);
+    }
+}
+
 bool loan::holds(const resource& wrapped) const {
     return std::ranges::any_of(items_, [&](const item& held) { return wrapped.lent == &held.texels; });
 }

@@ -30,6 +30,9 @@ public:
     /// Makes each later use of the objects throw.
     void record_failure(const char* reason);
 
+    /// For the arrays and the memory that it lends.
+    void tie_to(const stream& in);
+
     bool holds(const resource& wrapped) const;
 
 private:

@@ -44,6 +44,13 @@ mapping::~mapping() {
     }
 }
 
+void mapping::tie_to(const stream& in) {
+    if (!loan_) {
+        fail("{}: it has ended, so there is nothing to tie.\nMake a new mapping.", what);
+    }
+    loan_->tie_to(in);
+}
+
 void mapping::end() {
     if (loan_) {
         loan_->settle();

@@ -6,8 +6,6 @@
 #include <texspan/detail/inlining.hpp>
 #include <texspan/sampling.hpp>
 
-#include <cmath>
-
 namespace texspan::detail {
 
 template <class Real>

@@ -3,24 +3,19 @@
 // Sums that do not depend on the order of their terms: each term is rounded to a 64-bit integer, and those add exactly.
 // What no integer holds is kept as two marks for each sum.
 
+#include <texspan/atomic.hpp>
 #include <texspan/detail/inlining.hpp>
-
-#include <cmath>
-#include <cstdint>
-#include <cstring>
 
 namespace texspan::detail {
 
 /// Returns the sum before.
-// NOLINTNEXTLINE(readability-non-const-parameter)
 TEXSPAN_INLINE std::int64_t add_atomically(std::int64_t* sum, std::int64_t term) {
-#if defined(__CUDA_ARCH__)
-    return static_cast<std::int64_t>(
-        atomicAdd(reinterpret_cast<unsigned long long*>(sum), static_cast<unsigned long long>(term)));
-#else
-    return __atomic_fetch_add(sum, term, __ATOMIC_RELAXED);
-#endif
+    return atomic_add(*sum, term);
 }
+
+// NVRTC lacks INFINITY and NAN.
+inline constexpr float float_infinity = __builtin_bit_cast(float, 0x7f800000U);
+inline constexpr float float_nan = __builtin_bit_cast(float, 0x7fc00000U);
 
 /// To nearest, ties to even.
 template <class Real>
@@ -82,7 +77,7 @@ struct infinity_marks {
     TEXSPAN_INLINE double with(std::int64_t sum, double finite) const {
         const auto word = static_cast<std::uint64_t>(words[static_cast<std::uint64_t>(sum) / in_a_word]);
         const std::uint64_t marks = word >> (static_cast<std::uint64_t>(sum) % in_a_word * 2) & 3;
-        return marks == 0 ? finite : marks == 1 ? INFINITY : marks == 2 ? -INFINITY : NAN;
+        return marks == 0 ? finite : marks == 1 ? float_infinity : marks == 2 ? -float_infinity : float_nan;
     }
 };
 

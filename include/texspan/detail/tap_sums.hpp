@@ -57,9 +57,9 @@ TEXSPAN_INLINE auto weighted_sum(const Axis& axis, bool careful, const Term& ter
 template <class Inner, class Middle, class Outer, class Read>
 TEXSPAN_INLINE auto gather_taps(const Inner& inner, const Middle& middle, const Outer& outer, bool careful,
                                 const Read& read) {
-    return weighted_sum(outer, careful, [&](auto k) {
-        return weighted_sum(middle, careful, [&](auto j) {
-            return weighted_sum(inner, careful, [&](auto i) { return read(i, j, k); });
+    return weighted_sum(outer, careful, [&](decltype(+outer.index[0]) k) {
+        return weighted_sum(middle, careful, [&](decltype(+middle.index[0]) j) {
+            return weighted_sum(inner, careful, [&](decltype(+inner.index[0]) i) { return read(i, j, k); });
         });
     });
 }

@@ -97,8 +97,7 @@ TEXSPAN_INLINE moved_point<Real> move_point(cell<Real> at, int size, address mod
 /// beyond a border b, the differences from b follow from those of the outer texels, one for each pole; beyond a clamped
 /// edge, the steps between neighbors do. No padding is needed.
 template <filter_mode Spline, class Real, int Count>
-[[gnu::noinline]] TEXSPAN_HOST_DEVICE taps<Real, Count> fold_outside(taps<Real, Count> endless, int size,
-                                                                     address mode) {
+TEXSPAN_OUT_OF_LINE taps<Real, Count> fold_outside(taps<Real, Count> endless, int size, address mode) {
     constexpr int poles = (Count - 1) / 2;
     constexpr double gap = spline_pole(Spline, 0) - spline_pole(Spline, 1);
     constexpr double product = spline_pole(Spline, 0) * spline_pole(Spline, 1);

@@ -170,7 +170,9 @@ private:
     }
 };
 
+#if !defined(__CUDACC_RTC__)
 /// Returns `extent` as a texel_space's size, or throws if it is empty, too long, or has an axis that the shape lacks.
 vec<int, 3> checked_sampling_size(const char* what, extent3 extent, array_shape shape);
+#endif
 
 } // namespace texspan::detail

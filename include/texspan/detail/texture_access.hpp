@@ -24,6 +24,9 @@ struct fetch_request {
 /// Four channels of float, int32 or uint32, as the texture unit returns them.
 using fetch_bits = vec<std::uint32_t, 4>;
 
+#if defined(__CUDACC_RTC__)
+class host_texture;
+#else
 class host_texture {
 public:
     virtual ~host_texture() = default;
@@ -34,12 +37,13 @@ public:
     strides3 top_strides{};
 };
 
+[[noreturn]] void throw_fetch_on_host();
+#endif
+
 struct texture_handle {
     unsigned long long gpu = 0;
     const host_texture* host = nullptr;
 };
-
-[[noreturn]] void throw_fetch_on_host();
 
 /// The type in which the texture unit returns a channel.
 template <class Channel>

@@ -59,6 +59,16 @@ public:
         return untyped_view(mapped, extent, !std::is_const_v<T>).template as<T>();
     }
 
+    template <std::derived_from<image> Image, class... Extent>
+    void view(const Image&, Extent...) const {
+        static_assert(sizeof(Image) == 0, "texspan: an OpenGL image is no linear memory, so it has no view. Write it "
+                                          "through its surface: mapped.array<array2d<T>>(texture).surface().");
+    }
+
+    /// Ties the mapping's arrays, with their surfaces and textures, to a stream; see stream. The mapping then ends
+    /// without waiting for the kernels of other streams.
+    void tie_to(const stream& in);
+
     /// Hands the objects back to OpenGL before the scope ends, and throws if that fails.
     void end();
 

@@ -99,14 +99,14 @@ void run(const char* what, std::optional<transfer> job, bool from_borrowed, bool
 } // namespace
 
 void run_copy(const converted_operand& from, const operand& to, const stream* in) {
-    run("copy", validate_copy(from, to), from.side.borrowed, to.borrowed, in);
+    run("copy", validate_copy(from, to, in), from.side.borrowed, to.borrowed, in);
 }
 
 void copy_all_async(std::span<const copy_request> requests, const stream& in) {
     std::vector<transfer> uploads;
     std::optional<plan> shared;
     for (const auto& [from, to] : requests) {
-        if (const std::optional<transfer> job = validate_copy(from, to)) {
+        if (const std::optional<transfer> job = validate_copy(from, to, &in)) {
             const transfer simple = simplified(*job);
             const plan chosen = route_in("copy", simple, in);
             if (chosen.way == route::upload && chosen == shared.value_or(chosen)) {
@@ -124,7 +124,7 @@ void copy_all_async(std::span<const copy_request> requests, const stream& in) {
 }
 
 void run_fill(const void* value, format texel, const operand& to, const stream* in) {
-    run("fill", validate_fill(value, texel, to), false, to.borrowed, in);
+    run("fill", validate_fill(value, texel, to, in), false, to.borrowed, in);
 }
 
 std::string explain_copy(const converted_operand& from, const operand& to) {

@@ -173,12 +173,13 @@ void staging_lease::finish() {
 } // namespace detail
 
 void set_resource_limits(const resource_limits& limits) {
-    if (limits.staging.count() < detail::smallest_block || limits.threads < 0) {
-        detail::fail("set_resource_limits: {} of staging memory and {} threads were asked for.\n"
-                     "Allow at least 1 MiB, and 0 or more threads.",
-                     detail::text(limits.staging), limits.threads);
+    if (limits.staging.count() < detail::smallest_block || limits.threads < 0 || limits.spare.count() < 0) {
+        detail::fail("set_resource_limits: {} of staging memory, {} threads and {} of spare memory were asked for.\n"
+                     "Allow at least 1 MiB, and 0 or more of the others.",
+                     detail::text(limits.staging), limits.threads, detail::text(limits.spare));
     }
     detail::per_process<detail::staging_pool>().release(limits.staging.count());
+    detail::release_spares(limits.spare);
     detail::set_thread_count(limits.threads);
 }
 
@@ -188,6 +189,7 @@ bytes staging_in_use() {
 
 void release_resources() {
     detail::per_process<detail::staging_pool>().release(std::nullopt);
+    detail::release_spares(std::nullopt);
     detail::stop_workers();
 }
 

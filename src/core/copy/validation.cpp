@@ -10,6 +10,8 @@
 namespace texspan::detail {
 namespace {
 
+constinit std::atomic<bool> expects_device_variables{false};
+
 const char* extent_hint(const operand& from, const operand& to) {
     const extent3 a = from.extent;
     const extent3 b = to.extent;
@@ -56,10 +58,18 @@ void check_reach(const char* what, const char* role, const side& texels, extent3
     }
 }
 
-void place(const char* what, const char* role, side& texels, extent3 extent, memory_space stated) {
+void place(const char* what, const char* role, side& texels, extent3 extent, memory_space stated, const stream* in) {
     check_reach(what, role, texels, extent);
     const auto [low, high] = byte_range(texels.strides, extent, texels.texel.size_bytes());
-    const location found = locate(texels.first + low, texels.first + high, stated != memory_space::host);
+    location found = locate(texels.first + low, texels.first + high, stated != memory_space::host);
+    if (found.owner == nullptr && stated != memory_space::host) {
+        if (std::byte* variable = expects_device_variables ? device_variable(texels.first + low, in) : nullptr) {
+            texels.first = variable - low;
+            found = locate(variable, texels.first + high, true);
+        } else if (gpu_backend* gpu = in != nullptr ? backend::of(in->device()).gpu() : nullptr) {
+            found = gpu->locate_in_capture(texels.first + low, texels.first + high, in->native_handle());
+        }
+    }
     if (!may_pass_for(found.space, stated)) {
         fail("{}: the {} at {} is described as {} memory, but it is {} memory.\n"
              "Give its view memory_space::{}, or leave the space out.",
@@ -113,6 +123,10 @@ bool may_share_memory(const side& a, const side& b) {
 
 } // namespace
 
+bool expect_device_variables() noexcept {
+    return expects_device_variables = true;
+}
+
 extent3 common_extent(const char* what, const operand& from, const operand& to) {
     const bool comparing = std::string_view{what} == "first_difference";
     const char* first = comparing ? "first side" : "source";
@@ -135,7 +149,7 @@ extent3 common_extent(const char* what, const operand& from, const operand& to) 
     return extent;
 }
 
-side resolve(const char* what, const char* role, const operand& described, extent3 extent) {
+side resolve(const char* what, const char* role, const operand& described, extent3 extent, const stream* in) {
     if (described.array) {
         check_readable(what, *described.array);
     }
@@ -151,7 +165,7 @@ side resolve(const char* what, const char* role, const operand& described, exten
         }
     } else if (described.kind != operand::layout::array) {
         texels.strides = described.kind == operand::layout::flat ? dense_strides(extent, size) : described.strides;
-        place(what, role, texels, extent, described.space);
+        place(what, role, texels, extent, described.space, in);
     } else if (array_storage& array = *described.array; array.owner->gpu() == nullptr) {
         texels.strides = dense_strides(array.extent, size);
         texels.first = array.host + offset_of(described.origin, texels.strides);
@@ -166,14 +180,14 @@ side resolve(const char* what, const char* role, const operand& described, exten
     return texels;
 }
 
-side resolve_destination(const char* what, const operand& to, extent3 extent) {
+side resolve_destination(const char* what, const operand& to, extent3 extent, const stream* in) {
     if (to.read_only) {
         fail("{}: the destination is a view of const memory.", what);
     }
     if (to.array) {
         check_writable(what, *to.array);
     }
-    const side texels = resolve(what, "destination", to, extent);
+    const side texels = resolve(what, "destination", to, extent, in);
     if (overlaps_itself(texels, extent)) {
         if (texels.kind == side::layout::rows) {
             fail("{}: two of the destination's rows of {} texels overlap.\nGive each row memory of its own.", what,
@@ -187,14 +201,14 @@ side resolve_destination(const char* what, const operand& to, extent3 extent) {
     return texels;
 }
 
-std::optional<transfer> validate_copy(const converted_operand& from, const operand& to) {
+std::optional<transfer> validate_copy(const converted_operand& from, const operand& to, const stream* in) {
     const extent3 extent = common_extent("copy", from.side, to);
     const std::optional<conversion> change = checked_change(from.side.texel, to.texel, from.change);
     if (extent.empty()) {
         return std::nullopt;
     }
-    const transfer job{resolve("copy", "source", from.side, extent), resolve_destination("copy", to, extent), extent,
-                       change};
+    const transfer job{resolve("copy", "source", from.side, extent, in), resolve_destination("copy", to, extent, in),
+                       extent, change};
     if (may_share_memory(job.from, job.to) && sides_overlap(job)) {
         const std::string starts = to.kind == operand::layout::array && from.side.kind == to.kind
                                        ? fmt::format("{} and {}", text(from.side.origin), text(to.origin))
@@ -221,7 +235,7 @@ void check_fill_range(const void* value, scalar from, scalar to) {
     }
 }
 
-std::optional<transfer> validate_fill(const void* value, format texel, const operand& to) {
+std::optional<transfer> validate_fill(const void* value, format texel, const operand& to, const stream* in) {
     if (texel != to.texel) {
         fail("fill: the value is {} and the destination holds {}.\nPass a value of the destination's type.",
              to_string(texel), to_string(to.texel));
@@ -233,7 +247,7 @@ std::optional<transfer> validate_fill(const void* value, format texel, const ope
                         .texel = texel,
                         .first = static_cast<std::byte*>(const_cast<void*>(value)),
                         .open_to_kernels = true};
-    return transfer{constant, resolve_destination("fill", to, to.extent), to.extent};
+    return transfer{constant, resolve_destination("fill", to, to.extent, in), to.extent};
 }
 
 } // namespace texspan::detail

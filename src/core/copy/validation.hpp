@@ -11,14 +11,15 @@ namespace texspan::detail {
 /// The extent of both sides, which a flat range takes from the other. `what` starts each message.
 extent3 common_extent(const char* what, const operand& from, const operand& to);
 
-/// Finds out where an operand's memory lives. The side points into the operand.
-side resolve(const char* what, const char* role, const operand& described, extent3 extent);
+/// Finds out where an operand's memory lives. The side points into the operand. `in` is the stream of
+/// an _async call.
+side resolve(const char* what, const char* role, const operand& described, extent3 extent, const stream* in = nullptr);
 
 /// Nothing if there are no texels to copy.
-std::optional<transfer> validate_copy(const converted_operand& from, const operand& to);
-std::optional<transfer> validate_fill(const void* value, format texel, const operand& to);
+std::optional<transfer> validate_copy(const converted_operand& from, const operand& to, const stream* in = nullptr);
+std::optional<transfer> validate_fill(const void* value, format texel, const operand& to, const stream* in = nullptr);
 
 /// The same as resolve, and it throws unless each texel can be written by itself.
-side resolve_destination(const char* what, const operand& to, extent3 extent);
+side resolve_destination(const char* what, const operand& to, extent3 extent, const stream* in = nullptr);
 
 } // namespace texspan::detail

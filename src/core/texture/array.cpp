@@ -114,6 +114,10 @@ cudaArray* any_array::native_handle() const {
     return storage_->native;
 }
 
+void any_array::tie_to(const stream& in) {
+    *present(storage_).tie = {device(), in};
+}
+
 void any_array::expect(array_shape wanted, texspan::format texel) const {
     if (shape() != wanted) {
         detail::fail("array: this is {} of {} texels, not {}.\nName the kind that it is, or use any_array.",

@@ -3,6 +3,7 @@
 #include "core/texture/reduction.hpp"
 
 #include <texspan/copy.hpp>
+#include <texspan/for_each.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -57,7 +58,7 @@ cudaMipmappedArray* native_mipmap(const std::shared_ptr<mipmap_storage>& mipmap)
     return present(mipmap).native;
 }
 
-void generate_levels(const std::shared_ptr<mipmap_storage>& mipmap, read_mode meaning) {
+void generate_levels(const std::shared_ptr<mipmap_storage>& mipmap, read_mode meaning, const stream* in) {
     const any_array top = level_of(mipmap, 0);
     const device on = top.device();
     const format texel = top.format();
@@ -65,22 +66,36 @@ void generate_levels(const std::shared_ptr<mipmap_storage>& mipmap, read_mode me
     if (srgb && texel.type != scalar::uint8) {
         fail("generate_levels: only uint8 channels can be sRGB, and these are {}.", to_string(texel));
     }
-    buffer<double> light{on, {.width = srgb ? 256 : 0}};
-    if (srgb) {
-        std::array<double, 256> table{};
-        std::ranges::generate(table, [code = 0]() mutable { return srgb_light(code++); });
-        texspan::copy(table, light);
+    if (in != nullptr && in->device() != on) {
+        fail("generate_levels_async: the stream is {}'s, and the levels are on {}.\nPass a stream of {}.",
+             in->device().name(), on.name(), on.name());
     }
-    allocation large = allocate(on, memory_kind::device, texel, top.extent());
-    texspan::copy(top, large.texels);
-    for (int number = 1; number < level_count(mipmap); ++number) {
-        any_array level = level_of(mipmap, number);
-        allocation small = allocate(on, memory_kind::device, texel, level.extent());
-        backend::of(on).reduce({static_cast<const std::byte*>(large.texels.data()), large.texels.extent(),
-                                static_cast<std::byte*>(small.texels.data()), level.extent(), texel, light.data()},
-                               stream::default_of(on).native_handle());
-        texspan::copy(small.texels, level);
-        large = std::move(small);
+    const stream fallback = stream::default_of(on);
+    const stream& queue = in != nullptr ? *in : fallback;
+    if (in == nullptr) {
+        check_not_capturing(queue);
+    }
+    static const auto light = [] {
+        std::array<double, srgb_codes> table{};
+        std::ranges::generate(table, [code = 0]() mutable { return srgb_light(code++); });
+        return table;
+    }();
+    // Each level fits where the one two before it was.
+    const int levels = level_count(mipmap);
+    const std::array scratch{
+        allocate(queue, memory_kind::device, texel, top.extent()),
+        allocate(queue, memory_kind::device, texel, level_of(mipmap, levels > 1 ? 1 : 0).extent())};
+    any_view large = scratch[0].texels;
+    run_copy({operand_of(mipmap->levels[0], {{}, top.extent()}), std::nullopt}, operand_of(large), in);
+    for (int number = 1; number < levels; ++number) {
+        const std::shared_ptr<array_storage>& level = mipmap->levels[static_cast<std::size_t>(number)];
+        const any_view small{scratch.at(number % 2).texels.data(), texel, level->extent, large.space()};
+        backend::of(on).reduce({static_cast<const std::byte*>(large.data()), large.extent(),
+                                static_cast<std::byte*>(small.data()), small.extent(), texel,
+                                srgb ? light.data() : nullptr},
+                               queue.native_handle());
+        run_copy({operand_of(small), std::nullopt}, operand_of(level, {{}, level->extent}), in);
+        large = small;
     }
 }
 

@@ -6,6 +6,8 @@
 #include "core/texture/convolution.hpp"
 #include "core/texture/texture.hpp"
 
+#include <texspan/for_each.hpp>
+
 namespace texspan::detail {
 namespace {
 
@@ -15,7 +17,8 @@ device device_of(const side& from, const side& to) {
 
 } // namespace
 
-void run_prefilter(const converted_operand& from, const operand& to, address_modes modes, vec<float, 4> border) {
+void run_prefilter(const converted_operand& from, const operand& to, address_modes modes, vec<float, 4> border,
+                   const stream* in) {
     if (to.texel.type != scalar::float32 || to.texel.channels > 4) {
         fail("prefilter: spline coefficients need up to four channels of float32, and the destination holds {}.",
              to_string(to.texel));
@@ -27,11 +30,20 @@ void run_prefilter(const converted_operand& from, const operand& to, address_mod
     if (extent.empty()) {
         return;
     }
-    const device on =
-        device_of(resolve("prefilter", "source", from.side, extent), resolve("prefilter", "destination", to, extent));
-    allocation current = allocate(on, memory_kind::device, to.texel, extent);
-    allocation next = allocate(on, memory_kind::device, to.texel, extent);
-    run_copy(from, operand_of(current.texels), nullptr);
+    const device on = device_of(resolve("prefilter", "source", from.side, extent, in),
+                                resolve_destination("prefilter", to, extent, in));
+    if (in != nullptr && on.is_cuda() && in->device() != on) {
+        fail("prefilter_async: the stream is {}'s, and the texels are on {}.\nPass a stream of {}.",
+             in->device().name(), on.name(), on.name());
+    }
+    const stream fallback = stream::default_of(on);
+    const stream& queue = in != nullptr ? *in : fallback;
+    if (in == nullptr) {
+        check_not_capturing(queue);
+    }
+    const allocation current = allocate(queue, memory_kind::device, to.texel, extent);
+    const allocation next = allocate(queue, memory_kind::device, to.texel, extent);
+    run_copy(from, operand_of(current.texels), in);
     bool ends_in_next = false;
     for (int channel = 0; channel < to.texel.channels; ++channel) {
         std::vector<convolution<float>> passes;
@@ -45,13 +57,12 @@ void run_prefilter(const converted_operand& from, const operand& to, address_mod
         }
         const view<float> values = current.texels.channel(channel).as<float>();
         const view<float> spare = next.texels.channel(channel).as<float>();
-        ends_in_next =
-            convolve_all<float>(passes, values, {values, spare}, stream::default_of(on)).data() == spare.data();
+        ends_in_next = convolve_all<float>(passes, values, {values, spare}, queue).data() == spare.data();
     }
-    run_copy({operand_of((ends_in_next ? next : current).texels), std::nullopt}, to, nullptr);
+    run_copy({operand_of((ends_in_next ? next : current).texels), std::nullopt}, to, in);
 }
 
-void run_prefilter(const converted_operand& from, const texture_base& to) {
+void run_prefilter(const converted_operand& from, const texture_base& to, const stream* in) {
     const texture_state& texture = present(access::state(to));
     const std::shared_ptr<array_storage> array = top_array(texture.source);
     if (!array) {
@@ -60,7 +71,7 @@ void run_prefilter(const converted_operand& from, const texture_base& to) {
     }
     vec<float, 4> border;
     std::memcpy(static_cast<void*>(&border), &texture.settings.border, sizeof border);
-    run_prefilter(from, operand_of(array, {{}, array->extent}), texture.settings.modes, border);
+    run_prefilter(from, operand_of(array, {{}, array->extent}), texture.settings.modes, border, in);
 }
 
 } // namespace texspan::detail

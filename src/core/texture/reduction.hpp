@@ -9,6 +9,8 @@
 
 namespace texspan::detail {
 
+constexpr int srgb_codes = 256;
+
 /// Both sides are dense, in the device's memory.
 struct reduction {
     const std::byte* from = nullptr;
@@ -16,7 +18,7 @@ struct reduction {
     std::byte* to = nullptr;
     extent3 to_extent{};
     format texel{};
-    /// For sRGB: the linear light of each of the 256 codes.
+    /// For sRGB: the linear light of each code, in host memory.
     const double* light = nullptr;
 };
 

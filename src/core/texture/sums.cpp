@@ -44,6 +44,11 @@ texel_sums::texel_sums(texspan::device on, extent3 extent, float bound)
     clear();
 }
 
+texel_sums::texel_sums(const stream& in, extent3 extent, float bound)
+    : extent_(extent), exponent_(exponent_for(bound)), words_(in, words_for(extent)) {
+    clear_async(in);
+}
+
 void texel_sums::clear() {
     fill(words_, 0);
 }

@@ -15,13 +15,25 @@ bool repeats(address mode) {
     return mode == address::wrap || mode == address::mirror;
 }
 
-/// The hardware would treat wrap and mirror as clamp, and report nothing.
-bool hardware_lacks(const texture_settings& settings, array_shape shape) {
+bool repeats_on_any_axis(const texture_settings& settings, array_shape shape) {
     bool any = false;
     for (int a = 0; a < spatial_axes(shape); ++a) {
         any = any || repeats(settings.modes[a]);
     }
-    return any && !settings.normalized;
+    return any;
+}
+
+/// The hardware would treat wrap and mirror as clamp, and report nothing.
+bool hardware_lacks(const texture_settings& settings, array_shape shape) {
+    return repeats_on_any_axis(settings, shape) && !settings.normalized;
+}
+
+stream_tie tie_of(const texture_source& source) {
+    if (const std::shared_ptr<array_storage> array = top_array(source)) {
+        return *array->tie;
+    }
+    const auto* release = std::get_deleter<memory_release>(source.memory_owner);
+    return release != nullptr ? release->tie : stream_tie{};
 }
 
 texture_settings in_texel_coordinates(texture_settings settings, filter_mode filter) {
@@ -113,7 +125,8 @@ sampler_state state_with(texture_state& texture, const texture_object* filtered)
             texture.unfiltered ? texture.unfiltered->handle() : texture_handle{},
             {extent.width, extent.height, extent.depth},
             texture.settings.modes,
-            texture.settings.normalized};
+            texture.settings.normalized,
+            repeats_on_any_axis(texture.settings, texture.layout.shape)};
 }
 
 } // namespace
@@ -150,14 +163,19 @@ texture_state::texture_state(texture_source from, const texture_settings& how)
     if (!hardware_lacks(settings, layout.shape)) {
         filtered = owner->make_texture(source, settings);
     }
-    if (!source.unshaped && !is_cubemap(layout.shape)) {
+    if (filtered && settings.filter == filter_mode::nearest && !settings.normalized) {
+        unfiltered = filtered;
+    } else if (!source.unshaped && !is_cubemap(layout.shape)) {
         unfiltered = owner->make_texture(level_zero(source), in_texel_coordinates(settings, filter_mode::nearest));
     }
 }
 
 texture_state::~texture_state() {
     if (sampler_escaped) {
-        (filtered ? filtered : unfiltered)->wait_for_kernels();
+        (filtered ? filtered : unfiltered)
+            ->outlive_kernels(tie ? tie : tie_of(source),
+                              std::make_shared<std::array<std::shared_ptr<texture_object>, 3>>(
+                                  std::array{filtered, unfiltered, blending}));
     }
 }
 
@@ -166,6 +184,10 @@ texture_base::texture_base(const texture_source& source, const texture_settings&
 
 device texture_base::device() const {
     return present(state_).owner->as_device();
+}
+
+void texture_base::tie_to(const stream& in) {
+    present(state_).tie = {device(), in};
 }
 
 extent3 texture_base::extent() const {

@@ -16,12 +16,15 @@ struct texture_state {
     array_layout layout;
 
     /// Absent where the texture unit lacks the settings.
-    std::unique_ptr<texture_object> filtered;
-    std::unique_ptr<texture_object> unfiltered;
+    std::shared_ptr<texture_object> filtered;
+    /// The same object, where the settings are the same.
+    std::shared_ptr<texture_object> unfiltered;
     /// Linear, in texel coordinates; made when an interpolator first needs it.
-    std::unique_ptr<texture_object> blending;
+    std::shared_ptr<texture_object> blending;
     std::mutex blending_mutex;
     std::atomic<bool> sampler_escaped{false};
+    /// Its own. Without one, that of its source holds.
+    stream_tie tie;
 };
 
 /// The one array of a texture, or level 0 of several; null over linear memory.

@@ -150,7 +150,7 @@ void run_in_parallel(std::int64_t count, int most_threads, void (*task)(const vo
              .task = task,
              .state = state,
              .free_places = static_cast<int>(std::min<std::int64_t>(count, allowed) - 1)};
-    if (work.free_places > 0) {
+    if (work.free_places > 0 && !is_unloading()) {
         per_process<pool>().run(work);
     } else {
         work.work();
