@@ -1,4 +1,4 @@
-// Samplers of views and accumulators in a user's kernel, and the code of docs/adjoint.md that runs one.
+// Samplers of views and accumulators in a user's kernel.
 
 #include "sampling/batches.hpp"
 

@@ -110,12 +110,12 @@ def test_nearest_keeps_the_type_and_every_bit(resample, device, dtype):
     assert result.tobytes() == volume[:, :, ::-1].tobytes()
 
 
-def test_a_fill_that_the_input_cannot_hold_needs_an_output_that_can(texspan, resample, tmp_path):
+def test_nearest_with_a_fill_that_the_input_cannot_hold(resample):
     flags = ["--matrix", "1 0 0 1 0 1 0 0 0 0 1 0", "--filter", "nearest", "--fill", "-1"]
     volume = np.array([[[5, 200]]], np.uint8)
     assert resample(volume, *flags, "--type", "int16").ravel().tolist() == [200, -1]
-    said = texspan("resample", "in.npy", "no.npy", *flags, status=1, cwd=tmp_path).stderr
-    assert "-1 is outside the range of the output, which is uint8" in said and not (tmp_path / "no.npy").exists()
+    assert resample(volume, *flags).ravel().tolist() == [200, 0]
+    assert "1 value was clipped" in resample.said
 
 
 @pytest.mark.parametrize("flags", [[], ["--type", "same"], ["--filter", "nearest"]])
