@@ -31,7 +31,7 @@ bool keeps_slices_apart(const affine& map, extent3 output, filter_mode filter) {
     const auto& z = map.rows[2];
     const auto drift = [&](double step, int axis) { return std::abs(step) * static_cast<double>(output[axis] - 1); };
     const double blend = drift(z[2] - std::round(z[2]), 2) + std::abs(z[3] - std::round(z[3]));
-    return drift(z[0], 0) + drift(z[1], 1) + (filter == filter_mode::nearest ? 0 : blend) < 1e-3;
+    return drift(z[0], 0) + drift(z[1], 1) + (texspan::detail::is_nearest(filter) ? 0 : blend) < 1e-3;
 }
 
 std::shared_ptr<const detail::file_header> header_for(const description& input, const description& place,
@@ -80,7 +80,7 @@ description resampled(const description& input, const description& place, const 
     output.unknown_spacing = place.unknown_spacing;
     output.image_stack = input.image_stack && map.warps.empty() && keeps_slices_apart(map.first, size, filter);
     output.header = header_for(input, place, map);
-    if (filter != filter_mode::nearest) {
+    if (!texspan::detail::is_nearest(filter)) {
         output.stored.type = scalar::float32;
         output.slope = 1;
         output.intercept = 0;

@@ -67,7 +67,6 @@ struct resampler::state {
         if (to.read_only()) {
             detail::fail("a resampler's output cannot be a view of const memory");
         }
-        detail::check_fill(how, {.stored = to.format()});
     }
 
     void load(const any_view& input, const stream& in) {

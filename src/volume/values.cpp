@@ -1,6 +1,5 @@
 #include "volume/values.hpp"
 
-#include "core/copy/channel_conversion.hpp"
 #include "core/text.hpp"
 #include "core/threads/parallel.hpp"
 #include "sampling/points/position.hpp"
@@ -37,19 +36,6 @@ bool fills(const interpolation& how) {
 }
 
 } // namespace
-
-void check_fill(const interpolation& how, const description& output) {
-    const scalar type = output.stored.type;
-    if (!fills(how) || how.fill == 0 || type == scalar::opaque) {
-        return;
-    }
-    const double stored = (how.fill - output.intercept) / output.slope;
-    if (!fits(stored, type)) {
-        fail("the fill value {} is outside the range of the output, which is {}{}. Choose another value or type.",
-             how.fill, to_string(type),
-             stored == how.fill || std::isnan(stored) ? "" : " with a slope and an intercept");
-    }
-}
 
 value_path value_path_of(const description& input, const description& output, const interpolation& how) {
     const scalar stored = input.stored.type;

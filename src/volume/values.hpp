@@ -19,9 +19,6 @@ struct value_path {
 /// Filters that blend work in float32. Nearest keeps the stored type, or takes one that holds every value and the fill.
 value_path value_path_of(const description& input, const description& output, const interpolation& how);
 
-/// Throws if the output would clip the fill value. The default, 0, is left to be clipped and counted.
-void check_fill(const interpolation& how, const description& output);
-
 inline bool is_identity(const conversion& change) {
     return change.scale == 1 && change.offset == 0;
 }

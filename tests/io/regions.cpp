@@ -38,6 +38,18 @@ struct counting_volume {
     }
 };
 
+TEST_F(regions, bfloat16_is_widened_since_no_format_has_it) {
+    const std::vector<ts::bfloat16> coarse{ts::bfloat16{1.5F}, ts::bfloat16{-0x1p100F}};
+    for (const char* name : formats) {
+        const auto sink = ts::io::create(folder / name, {.grid = {{2}}, .stored = {ts::scalar::bfloat16}});
+        sink->write(0, {}, ts::view{coarse, {2}});
+        sink->commit();
+        std::vector<float> back(2);
+        ts::io::open(folder / name)->read(0, {}, ts::view{back, {2}});
+        EXPECT_THAT(back, testing::ElementsAre(1.5F, -0x1p100F)) << name;
+    }
+}
+
 /// Reads or writes every voxel once, in shuffled boxes that lie inside a larger view.
 void in_shuffled_boxes(counting_volume& volume, ts::extent3 step,
                        const std::function<void(std::int64_t, ts::index3, const ts::any_view&)>& use) {

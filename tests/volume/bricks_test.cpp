@@ -188,17 +188,13 @@ TEST_P(bricks, points_all_over_a_volume_read_it_about_once_under_a_cap) {
     EXPECT_THAT(bins, testing::AllOf(testing::Ge(6), testing::Le(40)));
 }
 
-TEST(sample_into, refuses_a_wrong_output_and_a_fill_value_outside_its_range_before_it_reads) {
+TEST(sample_into, refuses_a_wrong_output_before_it_reads) {
     ramp from{{5, 3, 7}};
     const std::vector<vector3> points(3);
     host_volume<std::uint8_t> few{{2}};
     host_volume<std::uint8_t> narrow{{3}};
     EXPECT_THAT(refusal([&] { sample_into(from, points, few.view()); }), testing::HasSubstr("3 x 1 x 1"));
     EXPECT_THAT(refusal([&] { sample_into(from, points, std::as_const(narrow).view()); }), testing::HasSubstr("const"));
-    for (const double fill : {300.0, -1.0, double{NAN}}) {
-        EXPECT_THAT(refusal([&] { sample_into(from, points, narrow.view(), {.fill = fill}); }),
-                    testing::HasSubstr("outside the range of the output, which is uint8"));
-    }
     EXPECT_EQ(from.voxels_read, 0);
 }
 

@@ -56,7 +56,7 @@ std::vector<float> sample(source& from, std::span<const vector3> points, const i
                           const work_options& options = {});
 
 /// The same into host memory of any type, with the source's channels: x counts the points, and y the frames. The
-/// nearest filter moves integers to integers unchanged.
+/// nearest filter moves integers to integers unchanged; other values round and saturate.
 void sample_into(source& from, std::span<const vector3> points, const any_view& to, const interpolation& how = {},
                  const work_options& options = {});
 

@@ -179,7 +179,6 @@ work_report resample_in_bricks(const brick_input& from, const brick_output& to, 
                  "use a resampler.");
         }
     }
-    check_fill(how, to.about);
     const resampling job{from,
                          to,
                          how,

@@ -36,7 +36,6 @@ void sample_into(source& from, std::span<const vector3> points, const any_view& 
     const description& about = from.describe();
     const description output{.stored = to.format(), .frames = about.frames};
     check_output(about, std::ssize(points), to);
-    check_fill(how, output);
     const brick_input input{about, &from};
     const footprint reads = footprint_of(about.grid.extent, how);
     const value_path values = value_path_of(about, output, how);
