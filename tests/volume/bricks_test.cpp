@@ -249,7 +249,7 @@ TEST(planner, a_terabyte_turned_obliquely_is_covered_by_windows_that_fit_and_is_
 TEST(planner, no_window_is_longer_than_a_texture) {
     const extent3 size{40001, 301, 203};
     const detail::brick_limits limits{.window_voxels = size.count(), .window_axis = 16384};
-    const detail::chain map = detail::chain_of({});
+    const detail::chain map = detail::chain_of(transform{});
     for (const detail::planned_brick& each : plan_bricks(job_of({size}, map, size), limits)) {
         EXPECT_LE(each.window.extent.width, 16384);
     }

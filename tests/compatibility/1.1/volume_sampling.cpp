@@ -8,6 +8,7 @@
 
 #include "../1.0/check.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
