@@ -26,9 +26,11 @@ parts: configure
 install: parts
 	cmake --install build --prefix "$$TEXSPAN_PREFIX"
 
-package: parts
+package:
 	@scripts/setup.sh package
-	cpack --config build/CPackConfig.cmake
+	cmake --preset package $(CMAKE_FLAGS)
+	cmake --build --preset package --parallel $(JOBS) --target texspan_parts
+	cpack --config build/package/CPackConfig.cmake -B "$$PWD/build/packages"
 
 docs:
 	@scripts/setup.sh docs

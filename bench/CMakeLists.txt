@@ -9,6 +9,7 @@ endfunction()
 texspan_add_benchmark(cpu_sampler.cpp texspan::texspan)
 if(TEXSPAN_CUDA)
     texspan_add_benchmark(copy.cpp texspan::texspan)
+    texspan_add_benchmark(guest.cu texspan::texspan)
     texspan_add_benchmark(sampler.cu texspan::texspan)
 endif()
 

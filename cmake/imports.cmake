@@ -14,7 +14,9 @@ endfunction()
 # depends on the user's CMake.
 function(texspan_require_cuda_20 target scope)
     if(CMAKE_VERSION VERSION_LESS 3.25.2)
-        # Debian 12's CMake does not know that nvcc speaks C++20.
+        # Debian 12's CMake does not know that nvcc speaks C++20, and would refuse a project that requires it.
+        set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+        set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
         target_compile_options(${target} ${scope} $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>>)
     else()
         target_compile_features(${target} ${scope} $<BUILD_INTERFACE:cuda_std_20>)

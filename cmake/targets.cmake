@@ -8,6 +8,7 @@ function(texspan_defaults target)
         $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off>
         $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -Xcompiler=-Wall,-Wextra,-ffp-contract=off>)
     texspan_require_cuda_20(${target} PRIVATE)
+    set_target_properties(${target} PROPERTIES CUDA_STANDARD 20)
     if(TEXSPAN_WERROR)
         target_compile_options(${target} PRIVATE
             $<$<COMPILE_LANGUAGE:C,CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)

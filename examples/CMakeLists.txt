@@ -17,6 +17,7 @@ endforeach()
 
 if(TEXSPAN_CUDA)
     texspan_add_example(first_texture_in_plain_cuda first_texture_in_plain_cuda.cu)
+    texspan_add_example(video_graph video_graph.cu)
 endif()
 if(TEXSPAN_GL)
     add_subdirectory(gl)

@@ -35,6 +35,7 @@ endfunction()
 
 texspan_add_pytest(docs test_docs.py)
 add_subdirectory(core)
+add_subdirectory(guest)
 add_subdirectory(compatibility)
 if(TEXSPAN_IO)
     add_subdirectory(failures)

@@ -12,6 +12,7 @@ INCLUDE = Path(__file__).resolve().parents[2] / "include"
 COMPILER = [os.environ.get("CXX", "c++"), "-std=c++20", f"-I{INCLUDE}"]
 PRELUDE = """
 #include <texspan/texspan.hpp>
+#include <texspan/gl/gl.hpp>
 namespace ts = texspan;
 extern ts::device dev;
 extern ts::array3d<float> volume;
@@ -24,6 +25,8 @@ extern ts::layered_texture2d<float> layers;
 extern ts::cubemap_texture<float> sky;
 extern ts::linear_memory_texture<float> list;
 extern std::vector<float> floats;
+extern ts::gl::mapping mapped;
+extern ts::gl::texture shared;
 """
 
 # The mistake, its correction, and words of the message.
@@ -63,6 +66,8 @@ CASES = [
     ("ts::view<std::string> v", "ts::view<ts::box3> v", "trivially copyable"),
     ("ts::strides3 s{4, 20, 60}", "ts::strides3 s{ts::bytes{4}, ts::bytes{20}, ts::bytes{60}}", "bytes"),
     ("ts::extent3 e{ts::bytes{20}}", "ts::extent3 e{5}", "bytes"),
+    ("mapped.view(shared)", "mapped.array<ts::array2d<float>>(shared).surface()", "through its surface"),
+    ("short sum = 0; ts::atomic_add(sum, 1)", "int sum = 0; ts::atomic_add(sum, 1)", "32 or 64 bits"),
     ("auto second = volume", "auto second = std::move(volume)", "deleted"),
 ]  # fmt: skip
 

@@ -67,6 +67,7 @@ struct driver_call<Number, CUresult(Arguments...)> {
 
 // clang-format off
 WRAP(cudaMalloc, creates, (a, b), void** a, size_t b)
+WRAP(cudaMallocAsync, creates, (a, b, c), void** a, size_t b, cudaStream_t c)
 WRAP(cudaMallocManaged, creates, (a, b, c), void** a, size_t b, unsigned c)
 WRAP(cudaHostAlloc, creates, (a, b, c), void** a, size_t b, unsigned c)
 WRAP(cudaMalloc3DArray, creates, (a, b, c, d), cudaArray_t* a, const cudaChannelFormatDesc* b, cudaExtent c, unsigned d)
@@ -78,6 +79,7 @@ WRAP(cudaCreateSurfaceObject, creates, (a, b), cudaSurfaceObject_t* a, const cud
 WRAP(cudaStreamCreateWithFlags, creates, (a, b), cudaStream_t* a, unsigned b)
 WRAP(cudaEventCreateWithFlags, creates, (a, b), cudaEvent_t* a, unsigned b)
 WRAP(cudaFree, destroys, (a), void* a)
+WRAP(cudaFreeAsync, destroys, (a, b), void* a, cudaStream_t b)
 WRAP(cudaFreeHost, destroys, (a), void* a)
 WRAP(cudaFreeArray, destroys, (a), cudaArray_t a)
 WRAP(cudaFreeMipmappedArray, destroys, (a), cudaMipmappedArray_t a)

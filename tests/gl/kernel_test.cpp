@@ -1,5 +1,9 @@
 #include "gl/support.hpp"
 
+#if TEXSPAN_WITH_CUDA
+#include "support/busy_stream.hpp"
+#endif
+
 namespace gl_test {
 namespace {
 
@@ -61,6 +65,29 @@ TEST_P(on_each_route, one_mapping_gives_samplers_of_two_textures_and_a_view_of_a
 }
 
 #if TEXSPAN_WITH_CUDA
+void add_one_in_a_tied_mapping(const ts::gl::image& image, const ts::stream& in) {
+    ts::gl::mapping mapped{in, image};
+    mapped.tie_to(in);
+    auto array = mapped.array<ts::array2d<float>>(image);
+    const ts::texture2d<float> texture{array};
+    const auto before = texture.sampler();
+    const auto after = array.surface();
+    ts::for_each_async(in, image.extent(),
+                       [=] TEXSPAN_HOST_DEVICE(ts::index3 i) { after.write(i, before.fetch(i) + 1); });
+}
+
+TEST_P(on_each_route, a_tied_mapping_does_not_wait_for_another_stream) {
+    if (!dev.is_cuda()) {
+        GTEST_SKIP() << "only a GPU has other streams";
+    }
+    const gl_image image{GL_TEXTURE_2D, r32f, {23, 7, 1}};
+    image.specify(ramp(image.extent).data());
+    const ts::gl::image wrapped = image.wrap(dev, with());
+    const ts::stream in = ts::stream::non_blocking(dev);
+    EXPECT_TRUE(ends_beside(ts::stream::non_blocking(dev), [&] { add_one_in_a_tied_mapping(wrapped, in); }));
+    EXPECT_EQ(image.read_floats(), ramp(image.extent, 2));
+}
+
 TEST_P(on_each_route, mapping_during_graph_capture_is_refused_and_leaves_the_capture_valid) {
     if (!dev.is_cuda()) {
         GTEST_SKIP() << "only a GPU captures graphs";

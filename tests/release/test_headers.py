@@ -15,15 +15,19 @@ FLAGS = {"g++": STRICT, "clang++": STRICT, "nvcc": ["--x=cu", "--ptx", "--extend
 
 
 @pytest.fixture(params=FLAGS)
-def compile_files(request, settings, tmp_path):
+def compiler(request, settings):
     compiler = shutil.which(request.param)
     if request.param == "nvcc":
         compiler = settings["TEXSPAN_CUDA"] == "ON" and settings["CMAKE_CUDA_COMPILER"]
     if not compiler:
         pytest.skip(f"needs {request.param}")
+    return [compiler, f"-I{INCLUDE}", *FLAGS[request.param]]
 
+
+@pytest.fixture
+def compile_files(compiler, tmp_path):
     def run(*arguments):
-        command = [compiler, "-std=c++20", f"-I{INCLUDE}", *FLAGS[request.param], *arguments]
+        command = [*compiler, "-std=c++20", *arguments]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
 
@@ -56,6 +60,14 @@ def test_all_compile_beside_cudas_headers_and_using_namespace_std(compile_files,
     (tmp_path / "after.cpp").write_text(theirs + ours + uses + unqualified)
     (tmp_path / "before.cpp").write_text(ours + theirs + unqualified)
     compile_files(*toolkit, "after.cpp", "before.cpp")
+
+
+@pytest.mark.parametrize("header", ["texspan.hpp", "sampler.hpp", "volume/volume.hpp", "io/io.hpp", "gl/gl.hpp"])
+def test_cpp17_gives_one_error_that_names_the_fix(compiler, header, tmp_path):
+    (tmp_path / "old.cpp").write_text(f"#include <texspan/{header}>\n")
+    result = subprocess.run([*compiler, "-std=c++17", "old.cpp"], cwd=tmp_path, capture_output=True, text=True)
+    (error,) = [line for line in result.stderr.splitlines() if "error:" in line]
+    assert "compile with -std=c++20" in error
 
 
 def test_the_main_header_needs_only_the_standard_library():

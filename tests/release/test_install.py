@@ -69,6 +69,21 @@ def test_a_project_without_nvcc_links_the_core_and_looks_for_no_other_part(prefi
     assert not re.search("hwy|TIFF|epoxy", (tmp_path / "build" / "CMakeCache.txt").read_text())
 
 
+def test_a_cuda_project_builds_whatever_standard_it_asks_for(prefix, settings, tmp_path):
+    if settings["TEXSPAN_CUDA"] != "ON":
+        pytest.skip("needs nvcc")
+    (tmp_path / "user.cu").write_text("#include <texspan/sampler.hpp>\n")
+    lines = ["project(user CXX CUDA)", "find_package(texspan REQUIRED)", "link_libraries(texspan::texspan)"]
+    for language in ("CXX", "CUDA"):
+        for year in (17, 20):
+            asked = f"{language}_STANDARD {year} {language}_STANDARD_REQUIRED ON"
+            lines.append(f"add_library({language}{year} OBJECT user.cu)")
+            lines.append(f"set_target_properties({language}{year} PROPERTIES {asked})")
+    result = configure(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", lines=lines)
+    assert result.returncode == 0, result.stderr
+    assert "warning" not in run("cmake", "--build", tmp_path / "build", "--parallel=2")
+
+
 @pytest.mark.parametrize(
     ("request_", "flags", "reason"),
     [

@@ -1,0 +1,21 @@
+texspan_kernel_sources(kernels_test.cpp)
+texspan_add_test(guest SOURCES kernels_test.cpp streams_test.cpp LIBRARIES texspan::texspan)
+
+if(TEXSPAN_CUDA)
+    target_sources(test_guest PRIVATE capture_test.cu ties_test.cu variables_test.cu)
+    texspan_add_test(per_thread SOURCES per_thread_test.cu LIBRARIES texspan::texspan)
+    if(TARGET CUDA::nvrtc)
+        texspan_add_test(nvrtc SOURCES nvrtc_test.cu LIBRARIES texspan::texspan CUDA::nvrtc)
+        target_compile_definitions(test_nvrtc PRIVATE TEXSPAN_SOURCE="${PROJECT_SOURCE_DIR}")
+    endif()
+endif()
+
+# Each load leaves a few hundred bytes, which LeakSanitizer would report.
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+    add_library(plug_in MODULE plug_in.cpp)
+    texspan_defaults(plug_in)
+    target_link_libraries(plug_in PRIVATE texspan::texspan)
+    texspan_add_test(unloading SOURCES unloading_test.cpp LIBRARIES ${CMAKE_DL_LIBS})
+    target_compile_definitions(test_unloading PRIVATE TEXSPAN_PLUG_IN="$<TARGET_FILE:plug_in>")
+    add_dependencies(test_unloading plug_in)
+endif()
