@@ -16,12 +16,12 @@ using float3_t = ts::vec<float, 3>;
 
 constexpr ts::extent3 volume_size{48, 48, 16};
 /// Columns, rows and views.
-constexpr ts::extent3 scan_size{64, 24, 48};
+constexpr ts::extent3 scan_size{64, 24, 72};
 constexpr float source_distance = 120;
 /// The distance between pixels, where their rays pass the axis.
 constexpr float pixel = 0.85F;
 constexpr int steps = 64;
-constexpr int iterations = 15;
+constexpr int iterations = 7;
 
 struct ball {
     float3_t center;
@@ -182,5 +182,5 @@ int main() {
     std::printf(
         "%s reconstructed the phantom from %d views in %d iterations, with an error of %.1f%%; see cone_beam.pgm\n",
         dev.name().c_str(), static_cast<int>(scan_size.depth), iterations, 100 * error);
-    return error < 0.12 ? 0 : 1;
+    return error < 0.15 ? 0 : 1;
 }

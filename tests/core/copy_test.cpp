@@ -100,8 +100,8 @@ TEST_P(copy, takes_dlpack_tensors) {
     ts::array2d<std::int16_t> image{dev, {3, 2}};
     ts::copy(tensor, image);
     EXPECT_THAT(downloaded<std::int16_t>(image), ElementsAre(0, 2, 4, 1, 3, 5));
-    tensor.dtype.code = kDLBfloat;
-    EXPECT_REFUSED("code 4 and 16 bits", ts::copy(tensor, image));
+    tensor.dtype.code = kDLOpaqueHandle;
+    EXPECT_REFUSED("code 3 and 16 bits", ts::copy(tensor, image));
 }
 
 TEST_P(copy, converts_by_rounding_half_away_from_zero_and_saturating) {

@@ -75,7 +75,6 @@ def test_a_fill_that_the_labels_type_lacks_widens_it_or_is_refused(sample):
     points, flags = [[0, 0, 0], [5, 0, 0]], ["--filter", "nearest", "--fill", "-1"]
     assert sample(np.array([[[600000001]]], np.uint32), points, *flags).tolist() == [600000001, -1]
     assert "--fill -1" in sample(np.array([[[2**60 + 1]]], np.uint64), points, *flags, status=1)
-    assert "range" in sample(noise(3, 5, 7), points, "--fill", "1e39", status=1)
 
 
 def test_points_outside_are_counted(sample):

@@ -15,6 +15,12 @@ struct column_job {
     view<float> to;
 };
 
+/// For the few voxels that a column cannot serve. Out of line, so that it costs the others no registers.
+template <class Filter>
+__device__ __noinline__ float from_global_memory(const Filter& filter, position p) {
+    return filter.anywhere(p);
+}
+
 /// `part` counts runs along z, and a block is one run deep.
 template <class Filter>
 __global__ void __launch_bounds__(256)

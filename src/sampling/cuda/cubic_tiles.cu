@@ -18,9 +18,21 @@ constexpr int longest = 64;
 /// A bank's share of a tile is 128 voxels.
 constexpr int queue_length = 160;
 
+/// What one warp works out for its block.
+struct tile_plan {
+    position first;
+    tile_box box;
+    std::byte* out;
+    /// Whether all of the tile is in the output, and in the zone of folding.
+    bool is_whole;
+    bool is_read;
+};
+
 struct queues {
+    tile_plan plan;
     int lengths[banks];
     std::uint16_t voxels[queue_length][banks];
+    const float* columns[widest];
     std::int64_t row_offsets[longest];
     std::int64_t slice_offsets[longest];
 };
@@ -36,15 +48,25 @@ struct cubic_job {
     address beyond[3];
 };
 
+__device__ tile_plan plan_tile(const cubic_job& job, index3 corner) {
+    const position first = job.map.at(corner);
+    const tile_box box = job.reach.box_from(first, 4);
+    bool is_read = true;
+    for (int a = 0; a < 3; ++a) {
+        is_read = is_read && box.origin[a] + box.extent[a] > job.folding.low[a] / 256 &&
+                  box.origin[a] < job.folding.high[a] / 256;
+    }
+    return {first, box, reinterpret_cast<std::byte*>(&job.to[corner]),
+            contains(job.to.extent(), corner + index3{side - 1, side - 1, side - 1}) &&
+                job.folding.holds(first.moved(job.reach.low, 1)) && job.folding.holds(first.moved(job.reach.high, 1)),
+            is_read};
+}
+
 class cubic_tile {
 public:
-    __device__ cubic_tile(const cubic_job& job, index3 corner, const float* voxels)
-        : job_(job), voxels_(voxels), first_(job.map.at(corner)), box_(job.reach.box_from(first_, 4)),
-          out_(reinterpret_cast<std::byte*>(&job.to[corner])) {
-        skipped_ = offset_at(box_.origin[0] + 1, box_.origin[1] + 1, box_.origin[2] + 1);
-    }
-
-    __device__ const tile_box& box() const { return box_; }
+    __device__ cubic_tile(const cubic_job& job, const tile_plan& plan, const float* voxels)
+        : job_(job), voxels_(voxels), first_(plan.first), out_(plan.out),
+          skipped_(offset_at(plan.box.origin[0] + 1, plan.box.origin[1] + 1, plan.box.origin[2] + 1)) {}
 
     __device__ static index3 index_of(unsigned voxel) {
         return {voxel % side, voxel / side % side, voxel / (side * side)};
@@ -63,13 +85,15 @@ public:
         *reinterpret_cast<float*>(out_ + offset_of(index_of(voxel), job_.to.strides())) = value;
     }
 
-    __device__ __forceinline__ void sample(unsigned voxel) const {
+    /// Returns whether the value is a number.
+    __device__ __forceinline__ bool sample(unsigned voxel) const {
         const position p = position_of(voxel);
         const float* first = voxels_ + first_tap(p);
         const float value = blended_within<filter_mode::cubic>(
             cell_of(p.on[0]).fraction, cell_of(p.on[1]).fraction, cell_of(p.on[2]).fraction,
             [&](int x, int y, int z) { return first[z * job_.slice + y * pitch + x]; });
-        store(voxel, is_nan(value) ? from_global_memory(job_.filter, position_of(voxel)) : value);
+        store(voxel, value);
+        return !is_nan(value);
     }
 
 private:
@@ -81,7 +105,6 @@ private:
     const cubic_job& job_;
     const float* voxels_;
     position first_;
-    tile_box box_;
     std::byte* out_;
     unsigned skipped_;
 };
@@ -91,30 +114,30 @@ __global__ void __launch_bounds__(threads, 2) cubic_kernel(const box3 part, cons
     auto& sorted = *reinterpret_cast<queues*>(memory);
     auto* voxels = reinterpret_cast<float*>(memory + sizeof(queues));
     const cubic_filter& filter = job.filter;
-    const index3 corner = tile_origin(part, side, side, side);
-    const cubic_tile tile{job, corner, voxels};
-    const tile_box& box = tile.box();
     const int lane = static_cast<int>(threadIdx.x) % banks;
     const int warp = static_cast<int>(threadIdx.x) / banks;
 
-    const auto folded = [&](int a, int k) {
-        return filter.input.local(a, addressed(box.origin[a] + k, filter.input.size[a], job.beyond[a]));
-    };
     if (threadIdx.x < longest) {
-        sorted.row_offsets[threadIdx.x] = std::int64_t{folded(1, static_cast<int>(threadIdx.x))} * filter.voxels.row;
-        sorted.slice_offsets[threadIdx.x] = folded(2, static_cast<int>(threadIdx.x)) * filter.voxels.slice;
-        sorted.lengths[lane] = 0;
+        const tile_plan plan = plan_tile(job, tile_origin(part, side, side, side));
+        const auto folded = [&](int a) {
+            const int i = plan.box.origin[a] + static_cast<int>(threadIdx.x);
+            return filter.input.local(a, addressed(i, filter.input.size[a], job.beyond[a]));
+        };
+        sorted.row_offsets[threadIdx.x] = std::int64_t{folded(1)} * filter.voxels.row;
+        sorted.slice_offsets[threadIdx.x] = folded(2) * filter.voxels.slice;
+        if (warp == 0) {
+            sorted.columns[lane] = filter.voxels.first + folded(0);
+            sorted.lengths[lane] = 0;
+        }
+        if (threadIdx.x == 0) {
+            sorted.plan = plan;
+        }
     }
     __syncthreads();
-    bool is_read = lane < box.extent[0];
-    for (int a = 0; a < 3; ++a) {
-        is_read = is_read && box.origin[a] + box.extent[a] > job.folding.low[a] / 256 &&
-                  box.origin[a] < job.folding.high[a] / 256;
-    }
-    if (is_read) {
-        const float* column = filter.voxels.first + folded(0, lane);
+    const tile_box box = sorted.plan.box;
+    if (sorted.plan.is_read && lane < box.extent[0]) {
         for (int z = warp; z < box.extent[2]; z += threads / banks) {
-            const float* from = column + sorted.slice_offsets[z];
+            const float* from = sorted.columns[lane] + sorted.slice_offsets[z];
             float* to = voxels + z * job.slice + lane;
 #pragma unroll 4
             for (int y = 0; y < box.extent[1]; ++y) {
@@ -124,26 +147,40 @@ __global__ void __launch_bounds__(threads, 2) cubic_kernel(const box3 part, cons
     }
     __pipeline_commit();
 
+    const cubic_tile tile{job, sorted.plan, voxels};
     // A bit for each of this thread's voxels that found its queue full.
     unsigned unqueued = 0;
-    const extent3 size = job.to.extent();
-    position p = tile.position_of(threadIdx.x);
-#pragma unroll 1
-    for (unsigned voxel = threadIdx.x; voxel < side * side * side;
-         voxel += threads, p = p.moved(job.map.step[2], threads / (side * side))) {
-        if (!contains(size, corner + cubic_tile::index_of(voxel))) {
-            continue;
-        }
-        if (!job.folding.holds(p)) {
-            tile.store(voxel, filter.is_filled(p) ? filter.fill : from_global_memory(filter, p));
-            continue;
-        }
+    const auto enqueue = [&](unsigned k, const position& p) {
         const int bank = tile.first_tap(p) & (banks - 1);
         const int place = atomicAdd(&sorted.lengths[bank], 1);
         if (place < queue_length) {
-            sorted.voxels[place][bank] = static_cast<std::uint16_t>(voxel);
+            sorted.voxels[place][bank] = static_cast<std::uint16_t>(k * threads + threadIdx.x);
         } else {
-            unqueued |= 1U << (voxel / threads);
+            unqueued |= 1U << k;
+        }
+    };
+    constexpr unsigned share = side * side * side / threads;
+    bool numbers = true;
+    position p = tile.position_of(threadIdx.x);
+    if (sorted.plan.is_whole) {
+#pragma unroll
+        for (unsigned k = 0; k < share; ++k, p = p.moved(job.map.step[2], side / share)) {
+            enqueue(k, p);
+        }
+    } else {
+#pragma unroll 1
+        for (unsigned k = 0; k < share; ++k, p = p.moved(job.map.step[2], side / share)) {
+            const unsigned voxel = k * threads + threadIdx.x;
+            if (!contains(job.to.extent(), tile_origin(part, side, side, side) + cubic_tile::index_of(voxel))) {
+                continue;
+            }
+            if (job.folding.holds(p)) {
+                enqueue(k, p);
+            } else {
+                const bool is_filled = filter.is_filled(p);
+                tile.store(voxel, is_filled ? filter.fill : NAN);
+                numbers = numbers && is_filled;
+            }
         }
     }
     __pipeline_wait_prior(0);
@@ -159,7 +196,10 @@ __global__ void __launch_bounds__(threads, 2) cubic_kernel(const box3 part, cons
             voxel = (__ffs(static_cast<int>(unqueued)) - 1) * threads + threadIdx.x;
             unqueued &= unqueued - 1;
         }
-        tile.sample(voxel);
+        numbers = tile.sample(voxel) && numbers;
+    }
+    if (__syncthreads_and(numbers) == 0) {
+        redo_nans<side>(job, tile_origin(part, side, side, side));
     }
 }
 

@@ -90,9 +90,9 @@ __global__ void __launch_bounds__(threads, 3)
     __pipeline_wait_prior(0);
     __syncthreads();
 
+    bool numbers = true;
     if (within && count == side) {
         position p = start.moved(job.map.step[0], column).moved(job.map.step[1], row);
-        bool numbers = true;
 #pragma unroll
         for (int k = 0; k < side; ++k, p = p.moved(job.map.step[2], 1)) {
             const cell<float> at[3]{cell_of(p.on[0]), cell_of(p.on[1]), cell_of(p.on[2])};
@@ -103,23 +103,26 @@ __global__ void __launch_bounds__(threads, 3)
             numbers = numbers && !is_nan(value);
             __stcs(reinterpret_cast<float*>(out + k * next_slice), value);
         }
-        if (numbers) {
-            return;
+    } else {
+        const int skipped = box.origin[2] * job.slice + box.origin[1] * pitch + box.origin[0];
+        position p = first.moved(job.map.step[0], column).moved(job.map.step[1], row);
+#pragma unroll 4
+        for (int k = 0; k < count; ++k, p = p.moved(job.map.step[2], 1), out += next_slice) {
+            float value = NAN;
+            if (filter.is_plain(p)) {
+                value = filter.clamped_blend<int>(p, pitch, job.slice,
+                                                  [&](int offset, int i) { return tile[offset - skipped + i]; });
+                numbers = numbers && !is_nan(value);
+            } else if (filter.is_filled(p)) {
+                value = filter.fill;
+            } else {
+                numbers = false;
+            }
+            __stcs(reinterpret_cast<float*>(out), value);
         }
     }
-    const int skipped = box.origin[2] * job.slice + box.origin[1] * pitch + box.origin[0];
-    position p = first.moved(job.map.step[0], column).moved(job.map.step[1], row);
-#pragma unroll 2
-    for (int k = 0; k < count; ++k, p = p.moved(job.map.step[2], 1), out += next_slice) {
-        float value = NAN;
-        if (filter.is_plain(p)) {
-            value = filter.clamped_blend<int>(p, pitch, job.slice,
-                                              [&](int offset, int i) { return tile[offset - skipped + i]; });
-        }
-        if (is_nan(value)) {
-            value = filter.is_filled(p) ? filter.fill : from_global_memory(filter, p);
-        }
-        __stcs(reinterpret_cast<float*>(out), value);
+    if (__syncthreads_and(numbers) == 0) {
+        redo_nans<side>(job, corner);
     }
 }
 

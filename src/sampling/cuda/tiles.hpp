@@ -85,10 +85,16 @@ bool launch_tiles(void (*kernel)(box3, Job), const Job& job, extent3 output, ext
     return true;
 }
 
-/// For the few voxels that a tile cannot serve. Out of line, so that it costs the others no registers.
-template <class Filter>
-__device__ __noinline__ float from_global_memory(const Filter& filter, position p) {
-    return filter.anywhere(p);
+/// A tile leaves NaN where it cannot serve, or a tap of weight zero may have brought one, and then its whole block calls
+/// this. It is out of line and comes last, since a call inside the loops would spill their registers.
+template <int Side, class Job>
+__device__ __noinline__ void redo_nans(const Job& job, index3 corner) {
+    for (unsigned voxel = threadIdx.x; voxel < Side * Side * Side; voxel += blockDim.x) {
+        const index3 i = corner + index3{voxel % Side, voxel / Side % Side, voxel / (Side * Side)};
+        if (contains(job.to.extent(), i) && is_nan(job.to[i])) {
+            job.to[i] = job.filter.anywhere(job.map.at(i));
+        }
+    }
 }
 
 // Each of these returns false, having done nothing, if it does not suit the map or the memory.

@@ -64,7 +64,12 @@ void gather_in_general(const general_job& job, const stream& in) {
 }
 
 void find_largest(const general_job& job, const scatter_sums& sums, const stream& in) {
-    run(in, stacked(job.box.extent, job.items, rows_of_a_thread), largest_body{job, sums});
+    const extent3 threads = stacked(job.box.extent, job.items, rows_of_a_thread);
+    if (job.samples.type == scalar::float32 && !job.places.has_direction) {
+        run(in, threads, largest_body<true>{job, sums});
+    } else {
+        run(in, threads, largest_body<false>{job, sums});
+    }
 }
 
 void scatter_in_general(const general_job& job, const scatter_sums& sums, const stream& in) {

@@ -22,27 +22,37 @@ TEXSPAN_INLINE void raise_atomically(std::int64_t* most, std::int64_t value) {
 #endif
 }
 
+/// A thread's voxel in its row `k`. Past the last row it is that one again, so that no load waits for a test.
+TEXSPAN_INLINE index3 in_row(index3 thread, int k, std::int64_t height) {
+    const std::int64_t y = thread.y * rows_of_a_thread + k;
+    return {thread.x, y < height ? y : height - 1, thread.z};
+}
+
+/// `Plain` is for float32 with no direction, which needs few registers.
+template <bool Plain>
 struct largest_body {
     general_job job;
     scatter_sums sums;
 
     TEXSPAN_INLINE void operator()(index3 i) const {
         const std::int64_t item = job.first_item + unstack(i, job.box.extent.depth);
-        const std::int64_t first = i.y * rows_of_a_thread;
-        const std::int64_t end =
-            first + rows_of_a_thread < job.box.extent.height ? first + rows_of_a_thread : job.box.extent.height;
         for (std::int64_t channel = 0; channel < job.channels; ++channel) {
             double most = 0;
-            for (i.y = first; i.y < end; ++i.y) {
-                double magnitude = fabs(job.samples.read<double>(job.samples.at(item, channel, i)));
-                if (job.places.has_direction) {
-                    const point moving = job.places.direction(item, i);
-                    magnitude *=
-                        fmax(fmax(finite_size(moving.on[0]), finite_size(moving.on[1])), finite_size(moving.on[2]));
-                }
-                most = fmax(most, finite_size(magnitude));
+            for (int k = 0; k < rows_of_a_thread; ++k) {
+                most = fmax(most, finite_size(value_at(item, channel, in_row(i, k, job.box.extent.height))));
             }
             raise_atomically(sums.largest + item * job.channels + channel, same_bits<std::int64_t>(most));
+        }
+    }
+
+    TEXSPAN_INLINE double value_at(std::int64_t item, std::int64_t channel, index3 i) const {
+        const std::byte* number = job.samples.at(item, channel, i);
+        if constexpr (Plain) {
+            return *reinterpret_cast<const float*>(number);
+        } else {
+            const point moving = job.places.has_direction ? job.places.direction(item, i) : point{{1, 1, 1}};
+            return job.samples.read<double>(number) *
+                   fmax(fmax(finite_size(moving.on[0]), finite_size(moving.on[1])), finite_size(moving.on[2]));
         }
     }
 
@@ -100,18 +110,22 @@ struct finish_body {
 
     TEXSPAN_INLINE void operator()(index3 i) const {
         const std::int64_t item = unstack(i, extent.depth);
-        const std::int64_t first = i.y * rows_of_a_thread;
-        const std::int64_t end = first + rows_of_a_thread < extent.height ? first + rows_of_a_thread : extent.height;
         const power_of_two<double> shrunk{-sums.remainder_bits()};
         for (std::int64_t channel = 0; channel < channels; ++channel) {
             const std::int64_t plane = item * channels + channel;
             const power_of_two<double> unit{-sums.exponent(plane)};
-            for (i.y = first; i.y < end; ++i.y) {
-                const std::int64_t n = ((plane * extent.depth + i.z) * extent.height + i.y) * extent.width + i.x;
+            double totals[rows_of_a_thread];
+            TEXSPAN_UNROLL
+            for (int k = 0; k < rows_of_a_thread; ++k) {
+                const std::int64_t y = in_row(i, k, extent.height).y;
+                const std::int64_t n = ((plane * extent.depth + i.z) * extent.height + y) * extent.width + i.x;
                 const double rest =
                     sums.remainders != nullptr ? shrunk.times(static_cast<double>(sums.remainders[n])) : 0;
-                to.write(to.at(item, channel, i),
-                         sums.marks.with(n, unit.times(static_cast<double>(sums.sums[n]) + rest)));
+                totals[k] = sums.marks.with(n, unit.times(static_cast<double>(sums.sums[n]) + rest));
+            }
+            TEXSPAN_UNROLL
+            for (int k = 0; k < rows_of_a_thread; ++k) {
+                to.write(to.at(item, channel, in_row(i, k, extent.height)), totals[k]);
             }
         }
     }
