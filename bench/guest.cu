@@ -65,19 +65,23 @@ __global__ void plain_shift(cudaTextureObject_t in, float* out) {
 }
 
 /// One thread's frames. Each gets a new linear texture, is shifted by a quarter of a texel, and is waited for.
+template <class T>
 struct video {
+    static constexpr bool is_float = std::is_same_v<T, float>;
+
     video(ts::device gpu, int count)
         : in(ts::stream::non_blocking(gpu)), frames(gpu, {width, height, count}, ts::memory_kind::pitched),
           ours(gpu, {width, height}), theirs(gpu, {width, height}) {
         fill_with_noise(ours.view());
         for (int number = 0; number < count; ++number) {
-            ts::copy(ts::converted(ours, {.offset = 1.0 * number}), frames.layer(number));
+            ts::copy(ts::converted(ours, {.scale = 0.2, .offset = 0.2 * number}), frames.layer(number));
         }
     }
 
     void by_texspan() {
         for (int number = 0; number < frames.extent().depth; ++number) {
-            ts::texture2d<float> texture{frames.layer(number), {.filter = ts::filter::linear}};
+            ts::texture2d<T, is_float ? ts::read_mode::element : ts::read_mode::normalized> texture{
+                frames.layer(number), {.filter = ts::filter::linear}};
             texture.tie_to(in);
             const auto frame = texture.sampler();
             const auto out = ours.view();
@@ -92,11 +96,12 @@ struct video {
         for (int number = 0; number < frames.extent().depth; ++number) {
             cudaResourceDesc resource{};
             resource.resType = cudaResourceTypePitch2D;
-            resource.res.pitch2D = {frames.layer(number).data(), cudaCreateChannelDesc<float>(), width, height,
+            resource.res.pitch2D = {frames.layer(number).data(), cudaCreateChannelDesc<T>(), width, height,
                                     static_cast<std::size_t>(frames.view().strides().y.count())};
             cudaTextureDesc settings{};
             settings.addressMode[0] = settings.addressMode[1] = cudaAddressModeClamp;
             settings.filterMode = cudaFilterModeLinear;
+            settings.readMode = is_float ? cudaReadModeElementType : cudaReadModeNormalizedFloat;
             cudaTextureObject_t texture = 0;
             check(cudaCreateTextureObject(&texture, &resource, &settings, nullptr));
             plain_shift<<<dim3{width / 32, height / 8}, dim3{32, 8}, 0, in.native_handle()>>>(texture, theirs.data());
@@ -106,12 +111,14 @@ struct video {
     }
 
     ts::stream in;
-    ts::buffer<float> frames;
+    ts::buffer<T> frames;
     ts::buffer<float> ours;
     ts::buffer<float> theirs;
 };
 
+template <class T>
 void frames_on_four_threads(ts::device gpu) {
+    using video = ::video<T>;
     std::array videos{video{gpu, 250}, video{gpu, 250}, video{gpu, 250}, video{gpu, 250}};
     const auto on_threads = [&](void (video::*play)()) {
         std::vector<std::future<void>> threads;
@@ -137,6 +144,7 @@ __global__ void spin(long long cycles) {
 }
 
 void frame_beside_busy(ts::device gpu) {
+    using video = ::video<float>;
     video one{gpu, 1};
     one.by_texspan();
     one.by_cuda();
@@ -169,9 +177,10 @@ void variable_check(ts::device gpu) {
 
 int main(int count, char** arguments) {
     const std::string row = count == 2 ? arguments[1] : "";
-    return bench::run(row == "sampler_fetch"       ? stencil
-                      : row == "frame_texture"     ? frames_on_four_threads
-                      : row == "frame_beside_busy" ? frame_beside_busy
-                      : row == "variable_check"    ? variable_check
-                                                   : +[](ts::device) { throw std::runtime_error{"no such row"}; });
+    return bench::run(row == "sampler_fetch"         ? stencil
+                      : row == "frame_texture"       ? frames_on_four_threads<std::uint8_t>
+                      : row == "frame_texture_float" ? frames_on_four_threads<float>
+                      : row == "frame_beside_busy"   ? frame_beside_busy
+                      : row == "variable_check"      ? variable_check
+                                                     : +[](ts::device) { throw std::runtime_error{"no such row"}; });
 }

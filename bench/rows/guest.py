@@ -5,7 +5,14 @@ from pathlib import Path
 
 from . import Timing, row, run_program
 
-TARGETS = {"sampler_fetch": 0.95, "frame_texture": 0.9, "frame_beside_busy": 0.5, "variable_check": 0.9}
+# frame_texture has 8-bit frames. Those of floats take a second texture object, which fetch() reads.
+TARGETS = {
+    "sampler_fetch": 0.95,
+    "frame_texture": 0.9,
+    "frame_texture_float": 0.9,
+    "frame_beside_busy": 0.5,
+    "variable_check": 0.9,
+}
 
 
 def time_row(name: str, build: Path) -> Timing:

@@ -170,7 +170,7 @@ struct alignas(sizeof(T) < 8 ? 4 * sizeof(T) : 16) vec_fields<T, 4> {
 
 /// The format of a texel type: a number, a vec, a CUDA vector type, a std::array, or any other struct as opaque bytes.
 template <class T>
-inline constexpr format format_of = detail::texel_traits<std::remove_cv_t<T>>::value;
+TEXSPAN_UNEXPORTED inline constexpr format format_of = detail::texel_traits<std::remove_cv_t<T>>::value;
 
 /// A texel of 2, 3 or 4 channels named x, y, z and w, laid out like CUDA's vector types and convertible to them.
 /// `+`, `-`, `*` and `/` work on each channel, with another of its type or with a number.

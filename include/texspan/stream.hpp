@@ -38,7 +38,7 @@ class event;
 /// A cudaStream_t must outlive what is tied to it, and the textures made of that.
 class stream {
 public:
-    /// A new stream. Like one from cudaStreamCreate, it is ordered with the default stream.
+    /// A new stream. Like one from cudaStreamCreate, it is ordered with CUDA's legacy stream.
     explicit stream(texspan::device on);
     /// Wraps a cudaStream_t without owning it. Stream 0 is the one that CUDA's own calls in this file would use: the
     /// thread's under `--default-stream per-thread`, and else the legacy one. Where no GPU can be used, it is the

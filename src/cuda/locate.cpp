@@ -3,6 +3,7 @@
 
 #include <link.h>
 
+#include <algorithm>
 #include <future>
 #include <ranges>
 #include <span>
@@ -40,18 +41,30 @@ std::size_t mapping_size(const std::byte* pointer) {
     return size != 0 ? size : SIZE_MAX;
 }
 
-/// Whether it is in a variable or a constant of the program or of a library, and not in the heap or a stack.
-bool is_static(const std::byte* address) {
+/// An address in a variable or a constant of the program or of a library.
+struct static_address {
+    const std::byte* address = nullptr;
+    /// How many libraries had been loaded. After another, the address may be another variable's.
+    unsigned long long loads = 0;
+
+    bool operator==(const static_address&) const = default;
+};
+
+/// Nothing for the heap and the stacks.
+std::optional<static_address> as_static(const std::byte* address) {
     const auto holds = [](dl_phdr_info* file, std::size_t, void* wanted) {
-        for (const ElfW(Phdr) & segment : std::span{file->dlpi_phdr, file->dlpi_phnum}) {
-            if (segment.p_type == PT_LOAD &&
-                reinterpret_cast<std::uintptr_t>(wanted) - file->dlpi_addr - segment.p_vaddr < segment.p_memsz) {
+        auto& place = *static_cast<static_address*>(wanted);
+        place.loads = file->dlpi_adds;
+        const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(place.address) - file->dlpi_addr;
+        for (const auto& segment : std::span{file->dlpi_phdr, file->dlpi_phnum}) {
+            if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
                 return 1;
             }
         }
         return 0;
     };
-    return ::dl_iterate_phdr(holds, const_cast<std::byte*>(address)) != 0;
+    static_address place{address};
+    return ::dl_iterate_phdr(holds, &place) != 0 ? std::optional{place} : std::nullopt;
 }
 
 std::byte* symbol_address(const std::byte* address, CUcontext context) {
@@ -118,16 +131,26 @@ detail::location locate_in_graph(const std::byte* begin, const std::byte* end, c
 }
 
 std::byte* device_variable(const std::byte* address, const stream* in) {
-    if (!is_static(address) || !device::best().is_cuda()) {
+    static thread_local std::array<static_address, 8> known_to_be_the_hosts{};
+    const std::optional<static_address> place = as_static(address);
+    if (!place || std::ranges::count(known_to_be_the_hosts, *place) != 0) {
         return nullptr;
     }
     const bool has_stream = in != nullptr && in->device().is_cuda();
-    const context_scope scope{(has_stream ? in->device() : device::best()).ordinal(),
-                              has_stream ? in->native_handle() : nullptr};
+    const device on = has_stream ? in->device() : device::best();
+    if (!on.is_cuda()) {
+        return nullptr;
+    }
+    const context_scope scope{on.ordinal(), has_stream ? in->native_handle() : nullptr};
     // For the host's own variables CUDA answers with an error, which would replace one that the caller has yet to read.
-    return cudaPeekAtLastError() == cudaSuccess
-               ? symbol_address(address, scope.context())
-               : std::async(std::launch::async, symbol_address, address, scope.context()).get();
+    std::byte* found = cudaPeekAtLastError() == cudaSuccess
+                           ? symbol_address(address, scope.context())
+                           : std::async(std::launch::async, symbol_address, address, scope.context()).get();
+    if (found == nullptr) {
+        std::shift_right(known_to_be_the_hosts.begin(), known_to_be_the_hosts.end(), 1);
+        known_to_be_the_hosts.front() = *place;
+    }
+    return found;
 }
 
 } // namespace texspan::cuda

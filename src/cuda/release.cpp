@@ -90,9 +90,8 @@ graph_end end_of(cudaGraph_t graph) {
     return ended;
 }
 
-/// Returns false if the stream cannot say when the release is due.
+/// Returns false if the stream cannot say when the release is due. `home` is current.
 bool try_in_order(const birthplace& home, cudaStream_t stream, std::function<cudaError_t()>& release) {
-    const context_scope scope{home.context()};
     if (captures(stream)) {
         cudaGraph_t graph = captured_graph(stream);
         if (graph != nullptr) {
@@ -109,7 +108,7 @@ bool try_in_order(const birthplace& home, cudaStream_t stream, std::function<cud
     }
     cudaEvent_t made = nullptr;
     check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "cudaEventCreate");
-    const std::shared_ptr<CUevent_st> event = owned(made, scope, cudaEventDestroy);
+    const std::shared_ptr<CUevent_st> event = owned(made, context_scope{home.context()}, cudaEventDestroy);
     check(cudaEventRecord(made, stream), "cudaEventRecord");
     static thread_local const char this_thread = 0;
     per_process<release_list>().add(stream == cudaStreamPerThread ? static_cast<const void*>(&this_thread) : stream,

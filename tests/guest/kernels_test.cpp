@@ -2,6 +2,8 @@
 
 #include "support/devices.hpp"
 
+#include <numeric>
+
 namespace {
 
 ON_EACH_DEVICE(in_kernels);
@@ -80,6 +82,29 @@ std::vector<float> fetched(const ts::texture2d<float>& texture, const std::vecto
     ts::for_each(texture.device(), at.extent(),
                  [=] TEXSPAN_HOST_DEVICE(ts::index3 i) { out[i] = in.fetch({1, at[i]}); });
     return downloaded<float>(values);
+}
+
+template <class T>
+void expect_fetch_to_ignore_the_filter(ts::device dev) {
+    std::vector<T> values(1 << 8 * sizeof(T));
+    std::iota(values.begin(), values.end(), 0);
+    ts::array2d<T> array{dev, ts::to_extent(values.size() / 4, 4)};
+    ts::buffer<float> results{dev, {array.extent().width + 2, 4, 2}};
+    ts::copy(values, array);
+    for (const auto filter : {ts::filter_mode::nearest, ts::filter_mode::linear}) {
+        const ts::texture2d<T, ts::read_mode::normalized> texture{
+            array, {.filter = filter, .address = {ts::address::border, ts::address::clamp}, .border = 0.3F}};
+        const auto in = texture.sampler();
+        const auto out = results.layer(static_cast<int>(filter));
+        ts::for_each(dev, out.extent(), [=] TEXSPAN_HOST_DEVICE(ts::index3 i) { out[i] = in.fetch({i.x - 1, i.y}); });
+    }
+    EXPECT_EQ(ts::first_difference(results.layer(0), results.layer(1)), std::nullopt);
+}
+
+TEST_P(in_kernels, fetch_gives_each_normalized_integer_whatever_the_filter) {
+    expect_fetch_to_ignore_the_filter<std::uint8_t>(dev);
+    expect_fetch_to_ignore_the_filter<std::uint16_t>(dev);
+    expect_fetch_to_ignore_the_filter<std::int8_t>(dev);
 }
 
 TEST_P(in_kernels, fetch_follows_the_address_mode_however_far_out) {

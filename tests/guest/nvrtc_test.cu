@@ -7,8 +7,7 @@ namespace {
 
 /// Machine code, with NVRTC's default flags and no header of the toolkit's. A warning is a failure.
 std::string compiled(const std::string& source, int architecture) {
-    const char* other_tree = std::getenv("TEXSPAN_SOURCE");
-    const std::string tree = other_tree != nullptr ? other_tree : TEXSPAN_SOURCE;
+    const std::string tree = TEXSPAN_SOURCE;
     const std::string flags[]{"-I" + tree + "/include", "-I" + tree + "/tests",
                               "-arch=sm_" + std::to_string(architecture)};
     const char* options[]{"-std=c++20", flags[0].c_str(), flags[1].c_str(), flags[2].c_str()};

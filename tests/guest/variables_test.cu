@@ -12,6 +12,7 @@ __device__ float table[3][5];
 __constant__ float weights[15];
 __device__ const int primes[3]{2, 3, 5};
 float of_the_host[15];
+float also_of_the_host[15];
 
 __global__ void multiply(float* products) {
     products[threadIdx.x] = table[threadIdx.x / 5][threadIdx.x % 5] * weights[threadIdx.x];
@@ -56,9 +57,9 @@ TEST_F(variables, the_hosts_own_stay_on_the_host_and_leave_the_last_error_alone)
     EXPECT_EQ(cudaGetLastError(), cudaSuccess);
     EXPECT_THAT(of_the_host, testing::Each(2));
     ASSERT_EQ(cudaSetDevice(-1), cudaErrorInvalidDevice);
-    ts::fill(of_the_host, 3);
+    ts::fill(also_of_the_host, 3);
     EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidDevice);
-    EXPECT_THAT(of_the_host, testing::Each(3));
+    EXPECT_THAT(also_of_the_host, testing::Each(3));
 }
 
 } // namespace

@@ -12,7 +12,12 @@
 #include <cstring>
 #include <type_traits>
 
+// GCC exports an inline variable as a unique symbol, and dlclose never unloads a library that has one.
+#define TEXSPAN_UNEXPORTED __attribute__((visibility("hidden")))
+
 #else
+
+#define TEXSPAN_UNEXPORTED
 
 // Inside texspan this hides ::std, which CuPy and Jitify fill with stand-ins of their own.
 namespace texspan::std {

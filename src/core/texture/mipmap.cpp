@@ -82,9 +82,8 @@ void generate_levels(const std::shared_ptr<mipmap_storage>& mipmap, read_mode me
     }();
     // Each level fits where the one two before it was.
     const int levels = level_count(mipmap);
-    const std::array scratch{
-        allocate(queue, memory_kind::device, texel, top.extent()),
-        allocate(queue, memory_kind::device, texel, level_of(mipmap, levels > 1 ? 1 : 0).extent())};
+    std::array scratch{allocate(queue, memory_kind::device, texel, top.extent()),
+                       allocate(queue, memory_kind::device, texel, level_of(mipmap, levels > 1 ? 1 : 0).extent())};
     any_view large = scratch[0].texels;
     run_copy({operand_of(mipmap->levels[0], {{}, top.extent()}), std::nullopt}, operand_of(large), in);
     for (int number = 1; number < levels; ++number) {
@@ -96,6 +95,11 @@ void generate_levels(const std::shared_ptr<mipmap_storage>& mipmap, read_mode me
                                queue.native_handle());
         run_copy({operand_of(small), std::nullopt}, operand_of(level, {{}, level->extent}), in);
         large = small;
+    }
+    if (in == nullptr) {
+        // The pool gives the memory back when its stream is waited for.
+        scratch = {};
+        queue.synchronize();
     }
 }
 

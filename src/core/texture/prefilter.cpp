@@ -41,8 +41,8 @@ void run_prefilter(const converted_operand& from, const operand& to, address_mod
     if (in == nullptr) {
         check_not_capturing(queue);
     }
-    const allocation current = allocate(queue, memory_kind::device, to.texel, extent);
-    const allocation next = allocate(queue, memory_kind::device, to.texel, extent);
+    allocation current = allocate(queue, memory_kind::device, to.texel, extent);
+    allocation next = allocate(queue, memory_kind::device, to.texel, extent);
     run_copy(from, operand_of(current.texels), in);
     bool ends_in_next = false;
     for (int channel = 0; channel < to.texel.channels; ++channel) {
@@ -60,6 +60,11 @@ void run_prefilter(const converted_operand& from, const operand& to, address_mod
         ends_in_next = convolve_all<float>(passes, values, {values, spare}, queue).data() == spare.data();
     }
     run_copy({operand_of((ends_in_next ? next : current).texels), std::nullopt}, to, in);
+    if (in == nullptr) {
+        // The pool gives the memory back when its stream is waited for.
+        current = next = {};
+        queue.synchronize();
+    }
 }
 
 void run_prefilter(const converted_operand& from, const texture_base& to, const stream* in) {

@@ -28,6 +28,13 @@ bool hardware_lacks(const texture_settings& settings, array_shape shape) {
     return repeats_on_any_axis(settings, shape) && !settings.normalized;
 }
 
+/// The linear filter does not for floats, since it flushes denormal ones, nor for signed or sRGB channels, which it
+/// rounds.
+bool keeps_texels_at_centers(const texture_settings& settings, scalar type) {
+    return !settings.normalized &&
+           (settings.filter == filter_mode::nearest || (settings.read == read_mode::normalized && !is_signed(type)));
+}
+
 stream_tie tie_of(const texture_source& source) {
     if (const std::shared_ptr<array_storage> array = top_array(source)) {
         return *array->tie;
@@ -163,7 +170,7 @@ texture_state::texture_state(texture_source from, const texture_settings& how)
     if (!hardware_lacks(settings, layout.shape)) {
         filtered = owner->make_texture(source, settings);
     }
-    if (filtered && settings.filter == filter_mode::nearest && !settings.normalized) {
+    if (filtered && keeps_texels_at_centers(settings, layout.texel.type)) {
         unfiltered = filtered;
     } else if (!source.unshaped && !is_cubemap(layout.shape)) {
         unfiltered = owner->make_texture(level_zero(source), in_texel_coordinates(settings, filter_mode::nearest));

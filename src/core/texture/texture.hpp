@@ -17,7 +17,7 @@ struct texture_state {
 
     /// Absent where the texture unit lacks the settings.
     std::shared_ptr<texture_object> filtered;
-    /// The same object, where the settings are the same.
+    /// The same object where that gives the same texels, since making one takes a lock that all threads share.
     std::shared_ptr<texture_object> unfiltered;
     /// Linear, in texel coordinates; made when an interpolator first needs it.
     std::shared_ptr<texture_object> blending;
