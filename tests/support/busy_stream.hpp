@@ -1,7 +1,7 @@
 #pragma once
 
 // Shows that a call does not wait for another stream, with no clock: a kernel spins there until the test releases it.
-// compute-sanitizer runs one kernel at a time, so under it these tests fail.
+// Under compute-sanitizer other kernels wait for that one, so these tests fail there.
 
 #include <texspan/texspan.hpp>
 
