@@ -122,6 +122,7 @@ void frames_on_four_threads(ts::device gpu) {
     std::array videos{video{gpu, 250}, video{gpu, 250}, video{gpu, 250}, video{gpu, 250}};
     const auto on_threads = [&](void (video::*play)()) {
         std::vector<std::future<void>> threads;
+        threads.reserve(videos.size());
         for (video& own : videos) {
             threads.push_back(std::async(std::launch::async, [&own, play, gpu] {
                 check(cudaSetDevice(gpu.ordinal()));

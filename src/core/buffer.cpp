@@ -45,9 +45,9 @@ std::shared_ptr<void> aligned_memory(device on, memory_kind kind, std::int64_t s
     }
     // Pools promise 256 bytes, and a texture needs 512.
     const std::int64_t alignment = on.limits().texture_alignment.count();
-    const std::shared_ptr<void> memory = owner.allocate_from(source, size + alignment - 1, tie);
-    return {memory,
-            static_cast<std::byte*>(memory.get()) + -reinterpret_cast<std::uintptr_t>(memory.get()) % alignment};
+    std::shared_ptr<void> memory = owner.allocate_from(source, size + alignment - 1, tie);
+    void* first = static_cast<std::byte*>(memory.get()) + -reinterpret_cast<std::uintptr_t>(memory.get()) % alignment;
+    return {std::move(memory), first};
 }
 
 allocation allocate_tied(device on, memory_kind kind, format texel, extent3 extent, const stream_tie& tie) {

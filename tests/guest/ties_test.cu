@@ -176,7 +176,7 @@ TEST_F(ties, buffers_and_scratch_come_from_the_programs_pool) {
             in.synchronize();
         }));
         EXPECT_THAT(downloaded<float>(out), testing::Each(testing::FloatNear(7, 1e-5F)));
-        EXPECT_GE(used(cudaMemPoolAttrUsedMemHigh), 3 * 4 * size.count());
+        EXPECT_GE(used(cudaMemPoolAttrUsedMemHigh), 3 * (4 * size.count()));
         ts::set_allocator(dev, {});
     }
     EXPECT_EQ(used(cudaMemPoolAttrUsedMemCurrent), 0U);

@@ -15,8 +15,9 @@ float of_the_host[15];
 float also_of_the_host[15];
 
 __global__ void multiply(float* products) {
-    products[threadIdx.x] = table[threadIdx.x / 5][threadIdx.x % 5] * weights[threadIdx.x];
-    table[threadIdx.x / 5][threadIdx.x % 5] = static_cast<float>(primes[threadIdx.x / 5]);
+    const unsigned row = threadIdx.x / 5;
+    products[threadIdx.x] = table[row][threadIdx.x % 5] * weights[threadIdx.x];
+    table[row][threadIdx.x % 5] = static_cast<float>(primes[row]);
 }
 
 TEST_F(variables, copies_reach_what_kernels_see) {

@@ -77,7 +77,8 @@ struct infinity_marks {
     TEXSPAN_INLINE double with(std::int64_t sum, double finite) const {
         const auto word = static_cast<std::uint64_t>(words[static_cast<std::uint64_t>(sum) / in_a_word]);
         const std::uint64_t marks = word >> (static_cast<std::uint64_t>(sum) % in_a_word * 2) & 3;
-        return marks == 0 ? finite : marks == 1 ? float_infinity : marks == 2 ? -float_infinity : float_nan;
+        const float marked = marks == 1 ? float_infinity : marks == 2 ? -float_infinity : float_nan;
+        return marks == 0 ? finite : marked;
     }
 };
 
