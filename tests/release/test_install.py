@@ -49,9 +49,11 @@ def test_each_releases_project_builds_and_runs_against_the_package(prefix, setti
     assert result.returncode == 0, result.stderr
     run("cmake", "--build", tmp_path / "build", "--parallel=2")
     tests = run("ctest", "--test-dir", tmp_path / "build", "--output-on-failure")
-    for part, program in dict(
-        VOLUME="volumes", IO="files", GL="opengl", LEGACY="texture_references", CLI="commands"
-    ).items():
+    programs = {
+        "1.0": dict(VOLUME="volumes", IO="files", GL="opengl", LEGACY="texture_references", CLI="commands"),
+        "1.1": dict(VOLUME="volume_sampling", IO="io_outputs"),
+    }
+    for part, program in programs[release.name].items():
         built = settings.get(f"TEXSPAN_{part}") == "ON" and (part != "LEGACY" or settings["TEXSPAN_CUDA"] == "ON")
         assert (f".{program} " in tests) == built, part
 

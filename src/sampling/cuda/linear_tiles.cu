@@ -51,8 +51,11 @@ __global__ void __launch_bounds__(threads, 3)
     const tile_box touched = job.reach.box_from(first, 2);
     tile_box box = clamped_to(input, touched);
     bool within = true;
+    // The upper corner of a clamped cell has no weight, and is read from a margin of zeros.
+    int margin[3];
     for (int a = 0; a < 3; ++a) {
-        within = within && box.extent[a] == touched.extent[a];
+        margin[a] = box.extent[a] < touched.extent[a] ? 1 : 0;
+        within = within && margin[a] == 0;
     }
     box.extent[0] += box.origin[0] % 4;
     box.origin[0] -= box.origin[0] % 4;
@@ -74,11 +77,17 @@ __global__ void __launch_bounds__(threads, 3)
     if (begin < end) {
         const float* from = filter.voxels.at(box.origin[0] + x, box.origin[1] + y, box.origin[2] + begin);
         float* to = tile + begin * job.slice + y * pitch + x;
+#pragma unroll 4
         for (int z = begin; z < end; ++z, from += filter.voxels.slice, to += job.slice) {
             __pipeline_memcpy_async(to, from, 16);
         }
     }
     __pipeline_commit();
+    if (!within && x < box.extent[0] + margin[0] && y < box.extent[1] + margin[1]) {
+        for (int z = end; z < box.extent[2] + margin[2]; ++z) {
+            *reinterpret_cast<float4*>(tile + z * job.slice + y * pitch + x) = {};
+        }
+    }
 
     const int column = static_cast<int>(threadIdx.x) % side;
     const int row = static_cast<int>(threadIdx.x) / side;
@@ -90,35 +99,41 @@ __global__ void __launch_bounds__(threads, 3)
     __pipeline_wait_prior(0);
     __syncthreads();
 
+    const auto blend = [&](cell<float> on_x, cell<float> on_y, cell<float> on_z, int skipped) {
+        const float* lowest = tile + (on_z.index * job.slice + on_y.index * pitch + on_x.index - skipped);
+        return blended_within<filter_mode::linear>(
+            on_x.fraction, on_y.fraction, on_z.fraction,
+            [&](int i, int j, int layer) { return lowest[layer * job.slice + j * pitch + i]; });
+    };
     bool numbers = true;
     if (within && count == side) {
         position p = start.moved(job.map.step[0], column).moved(job.map.step[1], row);
 #pragma unroll
-        for (int k = 0; k < side; ++k, p = p.moved(job.map.step[2], 1)) {
-            const cell<float> at[3]{cell_of(p.on[0]), cell_of(p.on[1]), cell_of(p.on[2])};
-            const float* lowest = tile + at[2].index * job.slice + at[1].index * pitch + at[0].index;
-            const float value = blended_within<filter_mode::linear>(
-                at[0].fraction, at[1].fraction, at[2].fraction,
-                [&](int i, int j, int layer) { return lowest[layer * job.slice + j * pitch + i]; });
+        for (int k = 0; k < side; ++k, p = p.moved(job.map.step[2], 1), out += next_slice) {
+            const float value = blend(cell_of(p.on[0]), cell_of(p.on[1]), cell_of(p.on[2]), 0);
             numbers = numbers && !is_nan(value);
-            __stcs(reinterpret_cast<float*>(out + k * next_slice), value);
+            __stcs(reinterpret_cast<float*>(out), value);
         }
     } else {
         const int skipped = box.origin[2] * job.slice + box.origin[1] * pitch + box.origin[0];
+        const bool all_plain =
+            filter.is_plain(first.moved(job.reach.low, 1)) && filter.is_plain(first.moved(job.reach.high, 1));
         position p = first.moved(job.map.step[0], column).moved(job.map.step[1], row);
+        const auto clamped = [&] {
+            return blend(input.clamped_cell(0, p), input.clamped_cell(1, p), input.clamped_cell(2, p), skipped);
+        };
+        const auto march = [&](const auto& value_here) {
 #pragma unroll 4
-        for (int k = 0; k < count; ++k, p = p.moved(job.map.step[2], 1), out += next_slice) {
-            float value = NAN;
-            if (filter.is_plain(p)) {
-                value = filter.clamped_blend<int>(p, pitch, job.slice,
-                                                  [&](int offset, int i) { return tile[offset - skipped + i]; });
+            for (int k = 0; k < count; ++k, p = p.moved(job.map.step[2], 1), out += next_slice) {
+                const float value = value_here();
                 numbers = numbers && !is_nan(value);
-            } else if (filter.is_filled(p)) {
-                value = filter.fill;
-            } else {
-                numbers = false;
+                __stcs(reinterpret_cast<float*>(out), value);
             }
-            __stcs(reinterpret_cast<float*>(out), value);
+        };
+        if (all_plain) {
+            march(clamped);
+        } else {
+            march([&] { return filter.is_plain(p) ? clamped() : filter.is_filled(p) ? filter.fill : NAN; });
         }
     }
     if (__syncthreads_and(numbers) == 0) {
@@ -130,28 +145,30 @@ __global__ void __launch_bounds__(threads, 3)
 /// the time of the best.
 int best_slice(const lattice& map, int rows) {
     constexpr int banks = 32;
-    int least = INT_MAX;
-    int best = 0;
-    for (int padding = 0; padding < banks; padding += 4) {
-        const int slice = rows * pitch + padding;
-        int conflicts = 0;
-        for (int warp = 0; warp < 6; ++warp) {
+    constexpr int step = 4;
+    int conflicts[banks / step]{};
+    for (int warp = 0; warp < 6; ++warp) {
+        int in_slice[banks];
+        int slices[banks];
+        for (int lane = 0; lane < banks; ++lane) {
+            const position p = map.at({lane % side, 2 * warp + lane / side, 3 * warp});
+            const auto on = [&](int a) { return static_cast<int>((p.on[a] - map.origin.on[a]) >> fraction_bits); };
+            in_slice[lane] = on(1) * pitch + on(0);
+            slices[lane] = on(2);
+        }
+        for (int padding = 0; padding < banks; padding += step) {
             int last_in_bank[banks]{};
             int in_bank[banks]{};
             for (int lane = 0; lane < banks; ++lane) {
-                const position p = map.at({lane % side, 2 * warp + lane / side, 3 * warp});
-                const auto on = [&](int a) { return static_cast<int>((p.on[a] - map.origin.on[a]) >> fraction_bits); };
-                const int word = on(2) * slice + on(1) * pitch + on(0);
+                const int word = slices[lane] * (rows * pitch + padding) + in_slice[lane];
                 const int bank = word & (banks - 1);
-                in_bank[bank] += in_bank[bank] == 0 || last_in_bank[bank] != word ? 1 : 0;
+                in_bank[bank] += static_cast<int>(in_bank[bank] == 0) | static_cast<int>(last_in_bank[bank] != word);
                 last_in_bank[bank] = word;
             }
-            conflicts += std::ranges::max(in_bank);
+            conflicts[padding / step] += std::ranges::max(in_bank);
         }
-        best = conflicts < least ? slice : best;
-        least = std::min(least, conflicts);
     }
-    return best;
+    return rows * pitch + step * static_cast<int>(std::ranges::min_element(conflicts) - conflicts);
 }
 
 /// False if the map is so flat that culling in floats would not be safe.

@@ -34,11 +34,16 @@ struct small_linear_filter : linear_filter {
     }
 };
 
+/// cubic_texture_filter with no code for float weights, which would spill the kernel's registers.
+struct mirroring_cubic_filter : cubic_texture_filter {
+    __device__ float anywhere(const position& p) const { return is_cut_off(input, p) ? fill : in_pairs(p); }
+};
+
 /// The voxels along z that one thread writes: as many as keep its loads in flight together.
 template <class Filter>
-constexpr int run_of = std::is_same_v<Filter, cubic_filter>           ? 1
-                       : std::is_same_v<Filter, cubic_texture_filter> ? 2
-                                                                      : 8;
+constexpr int run_of = std::is_same_v<Filter, cubic_filter>              ? 1
+                       : std::is_base_of_v<cubic_texture_filter, Filter> ? 2
+                                                                         : 8;
 
 /// How far a block's columns are moved along y and z for each step along x, so that a warp follows a row of the input
 /// and not of the output. Its loads then share cache lines and its stores do not, which pays with 64 loads to a store.
@@ -145,6 +150,11 @@ void launch(const Filter& filter, lattice map, index3 origin, view<typename Filt
     if constexpr (std::is_same_v<Filter, linear_filter>) {
         if (small_linear_filter::suits(filter)) {
             launch(small_linear_filter{filter}, map, origin, to, in);
+            return;
+        }
+    } else if constexpr (std::is_same_v<Filter, cubic_texture_filter>) {
+        if (filter.mirrors()) {
+            launch(mirroring_cubic_filter{filter}, map, origin, to, in);
             return;
         }
     }

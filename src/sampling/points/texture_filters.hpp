@@ -73,25 +73,35 @@ struct cubic_texture_filter {
         return blend(axes);
     }
 
+    /// Whether in_pairs() serves everywhere.
+    TEXSPAN_INLINE bool mirrors() const { return input.mode[0] == address::mirror || input.mode[0] == address::inside; }
+
+    TEXSPAN_INLINE float in_pairs(const position& p) const {
+        paired_taps<2> axes[3];
+        TEXSPAN_UNROLL
+        for (int a = 0; a < 3; ++a) {
+            auto along = endless_taps<filter_mode::cubic>(cell_of(p.on[a]));
+            TEXSPAN_UNROLL
+            for (int& i : along.index) {
+                i = input.local(a, addressed(i, input.size[a], continuation(input.mode[0], filter_mode::cubic)));
+            }
+            axes[a] = paired(along);
+        }
+        return blend(axes);
+    }
+
     TEXSPAN_INLINE float anywhere(const position& p) const {
         if (is_cut_off(input, p)) {
             return fill;
         }
-        paired_taps<2> axes[3]{};
-        bool pairs_blend = true;
-        TEXSPAN_UNROLL
+        // The taps at a clamped or bordered edge have weights of both signs, and those across a seam are far apart.
+        bool is_at_edge = false;
         for (int a = 0; a < 3; ++a) {
-            const cell<float> at = cell_of(p.on[a]);
-            const int size = input.size[a];
-            // Folded taps have weights of both signs, and the neighbors across a seam are far apart.
-            const int i = input.mode[0] == address::wrap ? addressed(at.index, size, address::wrap) : at.index;
-            if (input.mode[0] != address::mirror && input.mode[0] != address::inside && (i < 1 || i + 2 >= size)) {
-                pairs_blend = false;
-            } else {
-                axes[a] = paired(input.taps_at<filter_mode::cubic>(a, at));
-            }
+            const int index = cell_of(p.on[a]).index;
+            const int i = input.mode[0] == address::wrap ? addressed(index, input.size[a], address::wrap) : index;
+            is_at_edge = is_at_edge || i < 1 || i + 2 >= input.size[a];
         }
-        return pairs_blend ? blend(axes) : blended_at<filter_mode::cubic>(input, voxels, fill, p);
+        return mirrors() || !is_at_edge ? in_pairs(p) : blended_at<filter_mode::cubic>(input, voxels, fill, p);
     }
 
 private:
