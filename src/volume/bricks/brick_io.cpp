@@ -51,6 +51,7 @@ brick_limits limits_of(const brick_input& from, const sink* to, bool uses_textur
     // A source that is read in order gives each frame once, so a process can take only one brick of it.
     limits.least_count = options.processes * (limits.whole_input ? 1 : std::ssize(devices));
     limits.row_cost = from.file != nullptr ? 1024 : limits.row_cost;
+    limits.waits_for_files = from.file != nullptr || to != nullptr;
     for (const device& each : uses_texture ? devices : std::vector<device>{}) {
         limits.window_axis = std::min(limits.window_axis, texture_axis(each));
     }

@@ -23,6 +23,9 @@ struct brick_limits {
     std::int64_t least_count = 1;
     /// Starting a row costs as much as moving this many voxels: little in memory, and a system call in a file.
     double row_cost = 64;
+    /// Whether a worker waits for files, so that a second can use its device meanwhile. Between two memories they would
+    /// only take turns at staging, with smaller bricks.
+    bool waits_for_files = true;
 
     bool holds(const extent3& window) const;
     /// For a window that they do not hold.

@@ -18,7 +18,7 @@ constexpr std::int64_t ample_memory_slab = std::int64_t{32} << 20;
 constexpr std::int64_t least_slab = 4096;
 /// A file may have to decode a whole slice for each box that crosses it, so its windows are read in bands of slices.
 constexpr extent3 file_bands{1, 1, 12};
-constexpr extent3 memory_bands{1, 8, 8};
+constexpr extent3 memory_bands{1, 12, 12};
 
 /// A sink, or if that is null, `memory`.
 struct brick_output {

@@ -154,7 +154,8 @@ schedule make_schedule(const brick_job& job, std::int64_t frames, brick_limits l
     schedule single = one_worker_each(needs, options);
     plan(single);
     const bool has_more_tasks = std::ssize(single.bricks) * frames > std::ssize(single.workers) * options.processes;
-    if (std::optional<schedule> twice = has_more_tasks ? doubled(single, needs, options) : std::nullopt) {
+    if (std::optional<schedule> twice =
+            has_more_tasks && limits.waits_for_files ? doubled(single, needs, options) : std::nullopt) {
         plan(*twice);
         // Smaller windows have more halo, which can cost more than the overlap gains.
         if (input_of(*twice) < 1.25 * input_of(single)) {
