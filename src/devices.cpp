@@ -62,13 +62,13 @@ device device::cuda(int ordinal) {
 }
 
 device device::best() {
-    const detail::gpu_roster found = gpus::roster();
+    const detail::gpu_roster& found = gpus::roster();
     const std::optional<int> chosen = found.count() > 0 ? found.choose(gpus::current_ordinal()) : std::nullopt;
     return chosen ? cuda(*chosen) : cpu();
 }
 
 std::vector<device> device::all() {
-    const detail::gpu_roster found = gpus::roster();
+    const detail::gpu_roster& found = gpus::roster();
     std::vector<device> devices{cpu()};
     for (int ordinal = 0; ordinal < found.count(); ++ordinal) {
         if (found.can_use(ordinal)) {
@@ -79,7 +79,7 @@ std::vector<device> device::all() {
 }
 
 std::vector<std::string> device::passed_over() {
-    const detail::gpu_roster found = gpus::roster();
+    const detail::gpu_roster& found = gpus::roster();
     std::vector<std::string> reasons;
     for (int ordinal = 0; ordinal < found.count(); ++ordinal) {
         if (!found.can_use(ordinal)) {

@@ -56,6 +56,22 @@ void filter_row(const Filter& filter, const row_positions& row, typename Filter:
 
 #if TEXSPAN_FUSED_VECTORS
 
+/// Gives the portable code's value to each voxel from `x` on whose lane of the mask is set.
+template <class Filter, class Mask>
+HWY_INLINE void redo(const Filter& filter, const row_positions& row, int x, float* values, Mask again) {
+    const hn::CappedTag<std::int32_t, 16> ints;
+    if (hn::AllFalse(ints, again)) {
+        return;
+    }
+    std::int32_t flags[16];
+    hn::StoreU(hn::VecFromMask(ints, again), ints, flags);
+    for (int lane = 0; lane < std::min(static_cast<int>(hn::Lanes(ints)), row.count - x); ++lane) {
+        if (flags[lane] != 0) {
+            values[x + lane] = value_at(filter, row[x + lane]);
+        }
+    }
+}
+
 /// cell_of for a whole row. Entries past the row's count mean nothing.
 struct row_cells {
     std::int32_t coarse[3][row_positions::most];
@@ -184,16 +200,8 @@ struct row_corners {
         const auto blend = mix(mix(along_x(0), along_x(1), 1), mix(along_x(2), along_x(3), 1), 2);
         hn::StoreU(hn::IfThenElse(hn::RebindMask(floats, outside), hn::Set(floats, filter.fill), blend), floats,
                    values + x);
-        const auto again = hn::AndNot(outside, hn::Or(kept(corners.unusual), hn::RebindMask(ints, hn::IsNaN(blend))));
-        if (!hn::AllFalse(ints, again)) {
-            std::int32_t flags[16];
-            hn::StoreU(hn::VecFromMask(ints, again), ints, flags);
-            for (int lane = 0; lane < std::min(lanes, row.count - x); ++lane) {
-                if (flags[lane] != 0) {
-                    values[x + lane] = value_at(filter, row[x + lane]);
-                }
-            }
-        }
+        redo(filter, row, x, values,
+             hn::AndNot(outside, hn::Or(kept(corners.unusual), hn::RebindMask(ints, hn::IsNaN(blend)))));
     }
 }
 
@@ -204,19 +212,28 @@ struct row_corners {
     const window& input = filter.input;
     const row_cells cells{row};
     const bool cuts = std::ranges::count(input.mode, address::border) == 0;
-    std::int32_t near_edge[most]{};
-    std::int32_t outside[most]{};
-    for (int a = 0; a < 3; ++a) {
-        const int low = cuts ? input.reached.low[a] : INT_MIN;
-        const int high = cuts ? input.reached.high[a] : INT_MAX;
-        const int first = input.origin[a] + 1;
-        const int last = input.origin[a] + input.extent[a] - 3;
-        for (int x = 0; x < most; ++x) {
-            near_edge[x] |= (cells.index[a][x] < first ? 1 : 0) | (cells.index[a][x] > last ? 1 : 0);
-            outside[x] |= (cells.coarse[a][x] < low ? 1 : 0) | (cells.coarse[a][x] >= high ? 1 : 0);
+    const hn::CappedTag<float, 16> floats;
+    const hn::RebindToSigned<decltype(floats)> ints;
+    const int lanes = static_cast<int>(hn::Lanes(floats));
+    std::int32_t near_edge[most];
+    std::int32_t outside[most];
+    bool any_inside = false;
+    for (int x = 0; x < row.count; x += lanes) {
+        const auto beyond = [&](const std::int32_t* numbers, int first, int last) HWY_ATTR {
+            const auto loaded = hn::LoadU(ints, numbers + x);
+            return hn::Or(hn::Lt(loaded, hn::Set(ints, first)), hn::Gt(loaded, hn::Set(ints, last)));
+        };
+        auto near = hn::MaskFromVec(hn::Zero(ints));
+        auto cut = near;
+        for (int a = 0; a < 3; ++a) {
+            near = hn::Or(near, beyond(cells.index[a], input.origin[a] + 1, input.origin[a] + input.extent[a] - 3));
+            cut = cuts ? hn::Or(cut, beyond(cells.coarse[a], input.reached.low[a], input.reached.high[a] - 1)) : cut;
         }
+        hn::StoreU(hn::VecFromMask(ints, near), ints, near_edge + x);
+        hn::StoreU(hn::VecFromMask(ints, cut), ints, outside + x);
+        any_inside = any_inside || !hn::AllTrue(ints, cut);
     }
-    if (std::count(outside, outside + row.count, 0) == 0) {
+    if (!any_inside) {
         std::fill_n(values, row.count, filter.fill);
         return;
     }
@@ -234,42 +251,37 @@ struct row_corners {
     const std::int64_t to_slice = filter.voxels.slice;
     const std::int64_t before =
         (input.origin[0] + 1) + (input.origin[1] + 1) * to_row + (input.origin[2] + 1) * to_slice;
-    float columns[most][4]{};
-    for (int x = 0; x < row.count; ++x) {
-        if (near_edge[x] != 0) {
-            continue;
-        }
-        const float* first = filter.voxels.first +
-                             (cells.index[0][x] + cells.index[1][x] * to_row + cells.index[2][x] * to_slice - before);
+    const float* const rows[4]{filter.voxels.first, filter.voxels.first + to_row, filter.voxels.first + 2 * to_row,
+                               filter.voxels.first + 3 * to_row};
+    float columns[4 * most];
+    for (std::ptrdiff_t x = 0; x < divide_up(row.count, lanes) * lanes; ++x) {
         auto column = hn::Zero(four);
-        TEXSPAN_UNROLL
-        for (int z = 0; z < 4; ++z) {
-            auto plane = hn::Zero(four);
+        if (near_edge[x] == 0) {
+            std::int64_t at = cells.index[0][x] + cells.index[1][x] * to_row + cells.index[2][x] * to_slice - before;
             TEXSPAN_UNROLL
-            for (int y = 0; y < 4; ++y) {
-                plane = hn::MulAdd(hn::Set(four, weights[1][y][x]), hn::LoadU(four, first + z * to_slice + y * to_row),
-                                   plane);
+            for (int z = 0; z < 4; ++z, at += to_slice) {
+                auto plane = hn::Zero(four);
+                TEXSPAN_UNROLL
+                for (int y = 0; y < 4; ++y) {
+                    plane = hn::MulAdd(hn::Set(four, weights[1][y][x]), hn::LoadU(four, rows[y] + at), plane);
+                }
+                column = hn::MulAdd(hn::Set(four, weights[2][z][x]), plane, column);
             }
-            column = hn::MulAdd(hn::Set(four, weights[2][z][x]), plane, column);
         }
-        hn::StoreU(column, four, columns[x]);
+        hn::StoreU(column, four, columns + 4 * x);
     }
-    float sums[most];
-    int unusual = 0;
-    for (int x = 0; x < most; ++x) {
-        float sum = 0;
+    for (int x = 0; x < row.count; x += lanes) {
+        auto sum = hn::Zero(floats);
+        decltype(sum) along_x[4];
+        hn::LoadInterleaved4(floats, columns + std::ptrdiff_t{4} * x, along_x[0], along_x[1], along_x[2], along_x[3]);
         for (int tap = 0; tap < 4; ++tap) {
-            sum = fmaf(weights[0][tap][x], columns[x][tap], sum);
+            sum = hn::MulAdd(hn::LoadU(floats, weights[0][tap] + x), along_x[tap], sum);
         }
-        sums[x] = outside[x] != 0 ? filter.fill : sum;
-        near_edge[x] = (near_edge[x] | (is_nan(sum) ? 1 : 0)) & ~outside[x];
-        unusual |= near_edge[x];
-    }
-    std::copy_n(sums, row.count, values);
-    for (int x = 0; x < row.count && unusual != 0; ++x) {
-        if (near_edge[x] != 0) {
-            values[x] = value_at(filter, row[x]);
-        }
+        const auto cut = hn::MaskFromVec(hn::LoadU(ints, outside + x));
+        hn::StoreU(hn::IfThenElse(hn::RebindMask(floats, cut), hn::Set(floats, filter.fill), sum), floats, values + x);
+        redo(filter, row, x, values,
+             hn::AndNot(cut,
+                        hn::Or(hn::MaskFromVec(hn::LoadU(ints, near_edge + x)), hn::RebindMask(ints, hn::IsNaN(sum)))));
     }
 }
 
