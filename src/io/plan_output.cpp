@@ -63,9 +63,8 @@ description as_written(const description& given, const output_format& kind) {
         written.intent_code = 0;
         type = type == scalar::float32 && !is_scaled(given) ? type : scalar::float64;
     }
-    if (type == scalar::bfloat16 && kind.plan != plan_raw) {
-        type = scalar::float32;
-    } else if (kind.types == types::mrc) {
+    type = type == scalar::bfloat16 && kind.plan != plan_raw ? scalar::float32 : type;
+    if (kind.types == types::mrc) {
         type = type == scalar::uint8 ? scalar::uint16 : detail::size_of(type) > 2 ? scalar::float32 : type;
     } else if (kind.types != types::all && type == scalar::float16) {
         type = scalar::float32;

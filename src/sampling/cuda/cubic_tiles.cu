@@ -138,10 +138,10 @@ __global__ void __launch_bounds__(threads, 2) cubic_kernel(const box3 part, cons
     if (sorted.plan.is_read && lane < box.extent[0]) {
         for (int z = warp; z < box.extent[2]; z += threads / banks) {
             const float* from = sorted.columns[lane] + sorted.slice_offsets[z];
-            float* to = voxels + z * job.slice + lane;
+            const int to = z * job.slice + lane;
 #pragma unroll 4
             for (int y = 0; y < box.extent[1]; ++y) {
-                __pipeline_memcpy_async(to + y * pitch, from + sorted.row_offsets[y], sizeof(float));
+                __pipeline_memcpy_async(voxels + (to + y * pitch), from + sorted.row_offsets[y], sizeof(float));
             }
         }
     }

@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(threads, 3)
     }
     if (begin < end) {
         const float* from = filter.voxels.at(box.origin[0] + x, box.origin[1] + y, box.origin[2] + begin);
-        float* to = tile + begin * job.slice + y * pitch + x;
+        float* to = tile + (begin * job.slice + y * pitch + x);
 #pragma unroll 4
         for (int z = begin; z < end; ++z, from += filter.voxels.slice, to += job.slice) {
             __pipeline_memcpy_async(to, from, 16);
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(threads, 3)
     __pipeline_commit();
     if (!within && x < box.extent[0] + margin[0] && y < box.extent[1] + margin[1]) {
         for (int z = end; z < box.extent[2] + margin[2]; ++z) {
-            *reinterpret_cast<float4*>(tile + z * job.slice + y * pitch + x) = {};
+            *reinterpret_cast<float4*>(tile + (z * job.slice + y * pitch + x)) = {};
         }
     }
 
@@ -151,7 +151,7 @@ int best_slice(const lattice& map, int rows) {
         int in_slice[banks];
         int slices[banks];
         for (int lane = 0; lane < banks; ++lane) {
-            const position p = map.at({lane % side, 2 * warp + lane / side, 3 * warp});
+            const position p = map.at({lane % side, 2 * warp + lane / side, 3L * warp});
             const auto on = [&](int a) { return static_cast<int>((p.on[a] - map.origin.on[a]) >> fraction_bits); };
             in_slice[lane] = on(1) * pitch + on(0);
             slices[lane] = on(2);
