@@ -104,8 +104,8 @@ bool scatter_tuned([[maybe_unused]] const general_job& job, [[maybe_unused]] con
 void run_prefilter(const char* call, const batch_view& from, const batch_view& to, const sampling_options& how,
                    bool transposed, view<std::byte> workspace, const stream& in) {
     const bytes needed = prefilter_workspace(from, to, how);
-    check_readable(call, "source", from, in.device());
-    check_writable(call, "result", to, in.device());
+    check_readable(call, "source", from, in);
+    check_writable(call, "result", to, in);
     const numbers source{from};
     const numbers result{to};
     const bool in_place = source.first == result.first && source.type == result.type &&
@@ -115,7 +115,7 @@ void run_prefilter(const char* call, const batch_view& from, const batch_view& t
         fail("{}: the result at {} overlaps the source at {}, and is not the very same {} voxels.", call,
              static_cast<void*>(result.first), static_cast<void*>(source.first), text(from.extent()));
     }
-    check_workspace(call, workspace, needed, in.device(), std::array{from, to});
+    check_workspace(call, workspace, needed, in, std::array{from, to});
     workspace_parts parts{workspace};
     batch_prefilter{from, how, needs_float64(from, to), false, parts}.run(from, to, transposed, in);
 }
@@ -125,8 +125,7 @@ template <class Queue>
 void complete_on_return(device on, bytes needed, const Queue& queue) {
     const stream in = stream::default_of(on);
     check_not_capturing(in);
-    buffer<std::byte> workspace{on, {needed.count()}};
-    queue(workspace.view(), in);
+    queue(buffer<std::byte>{in, {needed.count()}}.view(), in);
     in.synchronize();
 }
 
@@ -142,7 +141,7 @@ bytes gather_workspace(const batch_view& input, const batch_view& samples, const
 
 void gather_async(const batch_view& input, const places& at, const batch_view& samples, const sampling_options& how,
                   view<std::byte> workspace, const stream& in) {
-    const detail::request checked{"gather", input, at, samples, how, in.device()};
+    const detail::request checked{"gather", input, at, samples, how, in};
     checked.check_result(samples, {input}, workspace, gather_workspace(input, samples, how));
     checked.check_fill();
     if (samples.empty()) {
@@ -178,7 +177,7 @@ bytes scatter_workspace(const batch_view& samples, const batch_view& voxels, con
 
 void scatter_async(const batch_view& samples, const places& at, const batch_view& voxels, const sampling_options& how,
                    view<std::byte> workspace, const stream& in) {
-    const detail::request checked{"scatter", voxels, at, samples, how, in.device()};
+    const detail::request checked{"scatter", voxels, at, samples, how, in};
     checked.check_result(voxels, {samples}, workspace, scatter_workspace(samples, voxels, how));
     if (voxels.empty()) {
         return;
@@ -220,7 +219,7 @@ bytes gradient_workspace(const batch_view& input, const places& at, const batch_
 
 void gradient_async(const batch_view& input, const places& at, const batch_view& weights, const batch_view& result,
                     const sampling_options& how, view<std::byte> workspace, const stream& in) {
-    const detail::request checked{"gradient", input, at, weights, how, in.device()};
+    const detail::request checked{"gradient", input, at, weights, how, in};
     checked.check_gradient(result);
     checked.check_result(result, {input, weights}, workspace, gradient_workspace(input, at, weights, how));
     if (result.empty()) {

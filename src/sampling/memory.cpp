@@ -26,6 +26,11 @@ std::string layout_of(const batch_view& memory) {
                        strides.z.count(), memory.channel_stride().count(), memory.item_stride().count());
 }
 
+/// A __device__ variable has one address for the host's code and another for kernels.
+bool is_variable(const any_view& memory, const side& found) {
+    return found.first != memory.data();
+}
+
 bool serves(device on, const side& found) {
     return found.on_gpu() ? found.owner->as_device() == on : !on.is_cuda();
 }
@@ -33,7 +38,15 @@ bool serves(device on, const side& found) {
 } // namespace
 
 bool reaches(device on, const any_view& memory) {
-    return memory.extent().empty() || serves(on, resolve("resample", "view", operand_of(memory), memory.extent()));
+    if (memory.extent().empty()) {
+        return true;
+    }
+    const side found = resolve("resample", "view", operand_of(memory), memory.extent());
+    return serves(on, found) && !is_variable(memory, found);
+}
+
+bool is_in_host_memory(const any_view& memory, const stream& in) {
+    return memory.extent().empty() || !resolve("resample", "view", operand_of(memory), memory.extent(), &in).on_gpu();
 }
 
 bool is_aligned(const batch_view& memory) {
@@ -52,20 +65,23 @@ bool overlap(const batch_view& a, const batch_view& b) {
     return !a.empty() && !b.empty() && share_a_byte(bytes_of(a), bytes_of(b));
 }
 
-void check_readable(const char* call, const char* role, const batch_view& memory, device on) {
+void check_readable(const char* call, const char* role, const batch_view& memory, const stream& in) {
     checked_extent(call, memory.extent(), size_of(memory.type()));
     if (memory.empty()) {
         return;
     }
     const any_view plane = memory.plane(0, 0);
-    side found = resolve(call, role, operand_of(plane), plane.extent());
+    side found = resolve(call, role, operand_of(plane), plane.extent(), &in);
+    if (is_variable(plane, found)) {
+        fail("{}: the {} is a __device__ variable.\nMake its view from cudaGetSymbolAddress.", call, role);
+    }
     if (memory.channels() * memory.items() > 1) {
         const auto [low, high] = bytes_of(memory).range();
         const any_view all{
             static_cast<const std::byte*>(plane.data()) + low, {scalar::uint8}, {high - low}, plane.space()};
-        found = resolve(call, role, operand_of(all), all.extent());
+        found = resolve(call, role, operand_of(all), all.extent(), &in);
     }
-    if (!serves(on, found)) {
+    if (const device on = in.device(); !serves(on, found)) {
         fail("{}: the {} is in the memory of {}, and the call runs on {}.\nCopy it there first.", call, role,
              found.on_gpu() ? found.owner->as_device().name() : "the host", on.name());
     }
@@ -74,8 +90,8 @@ void check_readable(const char* call, const char* role, const batch_view& memory
     }
 }
 
-void check_writable(const char* call, const char* role, const batch_view& memory, device on) {
-    check_readable(call, role, memory, on);
+void check_writable(const char* call, const char* role, const batch_view& memory, const stream& in) {
+    check_readable(call, role, memory, in);
     if (memory.empty()) {
         return;
     }

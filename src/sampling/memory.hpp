@@ -12,14 +12,17 @@ namespace texspan::volume::detail {
 /// Whether the device's kernels can use the memory as it is. Throws if its view says that it is where it is not.
 bool reaches(device on, const any_view& memory);
 
+/// The stream may be capturing, and have allocated the memory.
+bool is_in_host_memory(const any_view& memory, const stream& in);
+
 /// Whether every number starts at a multiple of its size.
 bool is_aligned(const batch_view& memory);
 
 bool overlap(const batch_view& a, const batch_view& b);
 
-/// Throws unless the device's kernels can read it. `call` and `role` name it.
-void check_readable(const char* call, const char* role, const batch_view& memory, device on);
-void check_writable(const char* call, const char* role, const batch_view& memory, device on);
+/// Throws unless the stream's kernels can read it. `call` and `role` name it.
+void check_readable(const char* call, const char* role, const batch_view& memory, const stream& in);
+void check_writable(const char* call, const char* role, const batch_view& memory, const stream& in);
 
 /// Copies, converting where the types differ.
 void convert_async(const any_view& from, const any_view& to, const stream& in);

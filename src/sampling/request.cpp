@@ -103,7 +103,7 @@ void check_sides(const char* call, const batch_view& voxels, const batch_view& o
     }
 }
 
-void check_workspace(const char* call, view<std::byte> workspace, bytes needed, device on,
+void check_workspace(const char* call, view<std::byte> workspace, bytes needed, const stream& in,
                      std::span<const batch_view> others) {
     if (needed.count() == 0) {
         return;
@@ -114,7 +114,7 @@ void check_workspace(const char* call, view<std::byte> workspace, bytes needed, 
              call, needed.count(), text(workspace.extent()));
     }
     const batch_view used = any_view{workspace.data(), {scalar::uint8}, {needed.count()}, workspace.space()};
-    check_writable(call, "workspace", used, on);
+    check_writable(call, "workspace", used, in);
     for (const batch_view& other : others) {
         if (overlap(used, other)) {
             fail("{}: the workspace, {} bytes at {}, overlaps the {} at {}.", call, needed.count(),
@@ -124,11 +124,11 @@ void check_workspace(const char* call, view<std::byte> workspace, bytes needed, 
 }
 
 request::request(const char* call, const batch_view& voxels, const places& at, const batch_view& samples,
-                 const sampling_options& how, device on)
-    : call_(call), at_(list_of(at)), samples_(samples), on_(on) {
+                 const sampling_options& how, const stream& in)
+    : call_(call), at_(list_of(at)), samples_(samples), in_(in) {
     check_sides(call, voxels, samples, how);
-    check_readable(call, "volume", voxels, on);
-    check_readable(call, "array of samples", samples, on);
+    check_readable(call, "volume", voxels, in);
+    check_readable(call, "array of samples", samples, in);
     if (voxels.extent().empty() && !samples.empty()) {
         fail("{}: the volume is empty: it is {} voxels.", call, text(voxels.extent()));
     }
@@ -151,7 +151,7 @@ request::request(const char* call, const batch_view& voxels, const places& at, c
     matrix& last = found.map.field_count > 0 ? found.map.fields[found.map.field_count - 1].after : found.map.first;
     last = within_axes(last, how.axes);
     for (int k = 0; k < found.map.field_count; ++k) {
-        check_readable(call, "displacement field", found.map.fields[k].offsets, on);
+        check_readable(call, "displacement field", found.map.fields[k].offsets, in);
     }
     if (at_.source == kind::matrices) {
         check_matrices("array of matrices", at_.values, at_.values.extent().depth == 1 ? 1 : samples.items());
@@ -190,7 +190,7 @@ void request::check_points(const char* role, const batch_view& points) const {
              "or theirs.",
              call_, role, shape_of(points), shape_of(samples_), job_.axes);
     }
-    check_readable(call_, role, points, on_);
+    check_readable(call_, role, points, in_);
 }
 
 void request::check_matrices(const char* role, const batch_view& entries, std::int64_t items) const {
@@ -207,14 +207,18 @@ void request::check_matrices(const char* role, const batch_view& entries, std::i
 }
 
 bool request::is_for_kernels(const char* role, const batch_view& entries) const {
-    const bool on_host = reaches(device::cpu(), entries.plane(0, 0));
-    check_readable(call_, role, entries, on_host ? device::cpu() : on_);
+    const bool on_host = is_in_host_memory(entries.plane(0, 0), in_);
+    if (on_host) {
+        check_readable(call_, role, entries, stream::default_of(device::cpu()));
+    } else {
+        check_readable(call_, role, entries, in_);
+    }
     return !on_host;
 }
 
 void request::check_result(const batch_view& written, std::vector<batch_view> read, view<std::byte> workspace,
                            bytes needed) const {
-    check_writable(call_, "result", written, on_);
+    check_writable(call_, "result", written, in_);
     read.push_back(at_.values);
     read.push_back(at_.direction.value_or(batch_view{}));
     for (int k = 0; k < job_.places.map.field_count; ++k) {
@@ -227,7 +231,7 @@ void request::check_result(const batch_view& written, std::vector<batch_view> re
         }
     }
     read.push_back(written);
-    check_workspace(call_, workspace, needed, on_, read);
+    check_workspace(call_, workspace, needed, in_, read);
 }
 
 void request::check_gradient(const batch_view& result) const {

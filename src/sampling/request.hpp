@@ -17,7 +17,7 @@ bool needs_float64(const batch_view& a, const batch_view& b);
 void check_sides(const char* call, const batch_view& voxels, const batch_view& other, const sampling_options& how);
 
 /// Throws unless the workspace is large enough, on the device, and apart from the others.
-void check_workspace(const char* call, view<std::byte> workspace, bytes needed, device on,
+void check_workspace(const char* call, view<std::byte> workspace, bytes needed, const stream& in,
                      std::span<const batch_view> others);
 
 /// A call that has places.
@@ -25,7 +25,7 @@ class request {
 public:
     /// Checks all but what the call writes.
     request(const char* call, const batch_view& voxels, const places& at, const batch_view& samples,
-            const sampling_options& how, device on);
+            const sampling_options& how, const stream& in);
 
     /// Checks what the call writes. `read` is what it reads besides the places.
     void check_result(const batch_view& written, std::vector<batch_view> read, view<std::byte> workspace,
@@ -49,7 +49,7 @@ private:
     const char* call_;
     const place_list& at_;
     batch_view samples_;
-    device on_;
+    const stream& in_;
     general_job job_;
     matrix_list host_matrices_;
     matrix_list host_direction_;

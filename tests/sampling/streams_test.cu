@@ -1,6 +1,7 @@
 // The sampling calls in a CUDA program's own streams and graphs, and on a very large volume.
 
 #include "sampling/batches.hpp"
+#include "support/busy_stream.hpp"
 
 #include <texspan/volume/resampler.hpp>
 
@@ -91,6 +92,42 @@ TEST_F(own_stream, every_call_replays_from_a_graph_with_the_values_of_that_time)
             }
         }
     }
+}
+
+TEST_F(own_stream, a_workspace_may_be_allocated_by_the_graph) {
+    const shape volume{{9, 7, 5}, 1, 1, scalar::float32};
+    const batch x{dev, volume, noise(volume.count(), 1)};
+    const batch replayed{dev, volume};
+    const batch direct{dev, volume};
+    capture([&](const stream& in) {
+        const std::int64_t size = scatter_workspace(x, replayed, {}).count();
+        std::byte* memory = nullptr;
+        ASSERT_EQ(cudaMallocAsync(reinterpret_cast<void**>(&memory), static_cast<std::size_t>(size), native),
+                  cudaSuccess);
+        scatter_async(x, oblique, replayed, {}, {memory, {size}}, in);
+        cudaFreeAsync(memory, native);
+    });
+    replay();
+    scatter(dev, x, oblique, direct);
+    EXPECT_TRUE(direct.bits() == replayed.bits());
+}
+
+TEST_F(own_stream, a_call_without_a_stream_does_not_wait_for_a_non_blocking_one) {
+    const batch x{dev, {{9, 7, 5}}};
+    const batch y{dev, {{9, 7, 5}}};
+    EXPECT_TRUE(ends_beside(stream{native}, [&] { scatter(dev, x, oblique, y); }));
+}
+
+__device__ float variable[2]{4, 8};
+
+TEST_F(own_stream, a_device_variable_is_copied_by_a_resampler_and_refused_by_gather) {
+    const view<float> named{variable, {2}};
+    buffer<float> sample{dev, {1}};
+    EXPECT_REFUSED("__device__ variable", gather(dev, named, affine{}, sample.view()));
+    float value = 0;
+    const vector3 middle{0.5, 0, 0};
+    resampler{dev, named}.sample({&middle, {1}}, view{&value, {1}});
+    EXPECT_EQ(value, 6);
 }
 
 TEST_F(own_stream, a_resampler_is_captured_or_says_why_not) {

@@ -40,8 +40,8 @@ __global__ void __launch_bounds__(threads)
     unsigned* upper_words = lower_words + cells;
 
     constexpr int run = width * height * depth / threads;
-    const index3 first =
-        corner + index3{threadIdx.x % width, threadIdx.x / width % height, std::int64_t{threadIdx.x / (width * height)} * run};
+    const index3 first = corner + index3{threadIdx.x % width, threadIdx.x / width % height,
+                                         std::int64_t{threadIdx.x / (width * height)} * run};
     float values[run];
     for (int k = 0; k < run; ++k) {
         const index3 i = first + index3{0, 0, k};
