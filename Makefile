@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 export TEXSPAN_DEMO_VOLUME := $(value VOLUME)
 export TEXSPAN_PREFIX := $(value PREFIX)
 
-.PHONY: command configure test-packages parts install package docs demo test bench clean
+.PHONY: command configure test-packages parts install package wheel docs demo test bench clean
 .NOTPARALLEL:
 
 command: configure
@@ -15,7 +15,10 @@ command: configure
 
 configure:
 	@scripts/setup.sh build
-	cmake --preset $(PRESET) $(CMAKE_FLAGS)
+	cmake --preset $(PRESET) $(WITH_PYTHON) $(CMAKE_FLAGS)
+
+# The Python package is built against the tests' Python, which no sanitizer's runtime is linked into.
+test bench: WITH_PYTHON = $(if $(filter release,$(PRESET)),-DTEXSPAN_PYTHON=ON)
 
 test-packages:
 	@scripts/setup.sh test
@@ -29,6 +32,10 @@ install: parts
 package: parts
 	@scripts/setup.sh package
 	cpack --config build/CPackConfig.cmake
+
+wheel:
+	@scripts/setup.sh wheel
+	@scripts/wheel.sh
 
 docs:
 	@scripts/setup.sh docs

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# setup.sh build|test|package|docs: installs the system packages that are missing, on Debian 12 or Ubuntu 24.04.
+# setup.sh build|test|package|wheel|docs: installs the system packages that are missing, on Debian 12 or Ubuntu 24.04.
 # "test" also makes build/venv, with the Python packages that the tests compare against.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -14,8 +14,9 @@ packages=(
 case $1 in
 docs) packages=(doxygen python3) ;;
 package) packages+=(dpkg-dev) ;;
+wheel) packages=(g++ cmake ninja-build libfmt-dev libhwy-dev python3-dev python3-venv) ;;
 test)
-    packages+=(python3-venv git clang doxygen dpkg-dev xvfb xauth xdotool dcm2niix libij-java default-jre)
+    packages+=(python3-dev python3-venv git clang doxygen dpkg-dev xvfb xauth xdotool dcm2niix libij-java default-jre)
     packages+=(libgl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libgl1 libopengl0)
     ;;
 esac

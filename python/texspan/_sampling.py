@@ -1,0 +1,83 @@
+"""Calls into the compiled module, for memory that may be complex, or on another device than the work."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from . import _core
+from ._errors import WrongValue
+from ._memory import COMPLEX_PARTS, Memory, Shape
+from ._places import Place
+
+
+class Spline(NamedTuple):
+    order: int
+    mode: _core.Address
+    fill: complex
+    input: _core.Contents
+
+
+class LinearMap(NamedTuple):
+    """Input coordinate i is first[i] + sum((output index j + before[j]) * factors[i][j]) + last."""
+
+    input_shape: Shape
+    output_shape: Shape
+    factors: Sequence[Sequence[float]]
+    first: Sequence[float]
+    before: Sequence[float]
+    last: float = 0.0
+    #: Unchanged axes that count separate images, which no filter may blend.
+    images: Sequence[int] = ()
+
+
+def _real_calls(input: Memory, output: Memory, how: Spline, place: Place) -> Iterator[tuple[Memory, Memory, Spline]]:
+    """Yields what each call takes. When all are made, the output is where it belongs."""
+    input = place.near(input)
+    written = output if output.device == place.device else place.scratch(output.type, output.shape)
+    if input.type in COMPLEX_PARTS:
+        splines = (how._replace(fill=how.fill.real), how._replace(fill=how.fill.imag))
+        yield from zip(input.real_parts(), written.real_parts(), splines, strict=True)
+    else:
+        yield input, written, how
+    if written is not output:
+        place.copy(written, output)
+
+
+def resampling(map: LinearMap, how: Spline, input_type: str, output_type: str) -> _core.Resampling:
+    types = COMPLEX_PARTS.get(input_type, input_type), COMPLEX_PARTS.get(output_type, output_type)
+    return _core.Resampling(map, how, *types)
+
+
+def resample(
+    map: LinearMap, how: Spline, window: Memory, shifts: Sequence[int], box: Memory, origin: Sequence[int], place: Place
+) -> None:
+    """Writes the box of the output that starts at `origin`, from a window of the input that has these shifts."""
+    for source, destination, spline in _real_calls(window, box, how, place):
+        _core.Resampling(map, spline, source.type, destination.type).run(source, shifts, destination, origin, place)
+
+
+def sample_points(
+    input: Memory, points: Memory, output: Memory, how: Spline, place: Place, direction: Memory | None = None
+) -> None:
+    """The first axis of `points` holds coordinates on the input's last axes, and its others are the output's last."""
+    if points.type in COMPLEX_PARTS or not 1 <= points.shape[0] <= 3:
+        raise WrongValue(f"there are {points.shape[0]} coordinates of {points.type}, and must be 1 to 3 real ones")
+    if len(points.shape) <= 4:
+        points = place.near(points)
+        for source, destination, spline in _real_calls(input, output, how, place):
+            _core.sample_points(source, points, destination, spline, place, direction=direction)
+        return
+    flat = (math.prod(points.shape[1:-2]), *points.shape[-2:])
+    batch = output.shape[: len(input.shape) - points.shape[0]]
+    written = place.scratch(output.type, output.shape)
+    flat_points = Memory.dense(place.copy_of(points).address, points.type, (points.shape[0], *flat), place.device)
+    flat_output = Memory.dense(written.address, output.type, batch + flat, place.device)
+    sample_points(input, flat_points, flat_output, how, place, direction)
+    place.copy(written, output)
+
+
+def prefilter(input: Memory, axes: Sequence[int], output: Memory, how: Spline, place: Place) -> None:
+    for source, destination, spline in _real_calls(input, output, how, place):
+        _core.prefilter(source, axes, destination, spline, place)

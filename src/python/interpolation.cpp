@@ -1,0 +1,223 @@
+#include "python/interpolation.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+namespace texspan::python {
+namespace {
+
+// A tile's voxels: few enough for Ctrl-C to be heard and for scratch memory to stay small, and enough to fill a device.
+constexpr std::int64_t tuned_tile = std::int64_t{1} << 24;
+constexpr std::int64_t general_cpu_tile = std::int64_t{1} << 18;
+constexpr std::int64_t general_gpu_tile = std::int64_t{1} << 22;
+
+/// Where the outer coefficients of an axis are this many alike, the library continues them unchanged.
+constexpr int flat_margin = 3;
+
+volume::sampling_options options_of(const spline& how, int axes) {
+    return {.filter = how.filter(), .address = how.mode, .fill = how.fill, .axes = axes, .prefilter = false};
+}
+
+/// The library refuses a fill value that its output cannot hold, and one that a spline would spread as NaN.
+spline with_usable_fill(spline how, scalar working, scalar output) {
+    if (std::abs(how.fill) > FLT_MAX && (working == scalar::float32 || output == scalar::float32)) {
+        how.fill = std::copysign(INFINITY, how.fill);
+    }
+    if (how.order > 1 && how.mode == address::border && !std::isfinite(how.fill)) {
+        how.mode = address::inside;
+    }
+    return how;
+}
+
+bool holds(scalar type, double value) {
+    constexpr double largest_float16 = 65504;
+    const int bits = 8 * detail::size_of(type);
+    if (!detail::is_integer(type)) {
+        return bits > 16 || std::abs(value) <= largest_float16;
+    }
+    const double end = std::ldexp(1, detail::is_signed(type) ? bits - 1 : bits);
+    return value >= (detail::is_signed(type) ? -end : 0) && std::round(value) < end;
+}
+
+/// Converts floats, which it may overwrite. A boolean is true from 1 on, less the noise of a spline's sums.
+void deliver(const strided& floats, const strided& to, const stream& in) {
+    if (!to.boolean) {
+        copy_strided(floats, to, in);
+        return;
+    }
+    // Saturating at 255 leaves 255 for true, and less for false.
+    copy_strided(floats, to, in, {.offset = 253.5 + 1e-5});
+    copy_strided(to, floats, in, {.offset = -254});
+    copy_strided(floats, to, in);
+}
+
+void prefilter_last_axes(const strided& from, int axes, const strided& to, const spline& how, const workplace& work) {
+    const volume::sampling_options options = options_of(how, axes);
+    const std::int64_t needed = volume::prefilter_workspace(from.view(axes), to.view(axes), options).count();
+    const view<std::byte> workspace{work.allocate(needed), {needed}, work.space()};
+    if (work.rehearses) {
+        return;
+    }
+    for_each_tile(from.shape, std::max(tuned_tile, from.view(axes).extent().count()), [&](const tile& box) {
+        for_each_batch(from.part(box), axes, to.part(box), axes, [&](const auto& values, const auto& coefficients) {
+            volume::prefilter_async(values, coefficients, options, workspace, work.in);
+        });
+        work.poll();
+    });
+}
+
+strided padded(const strided& input, int axes, scalar working, const spline& how, const workplace& work) {
+    indices shape = input.shape;
+    volume::affine inward;
+    for (int a = 0; a < axes; ++a) {
+        shape[input.rank() - 1 - a] += std::int64_t{2} * flat_margin;
+        inward.rows[a][3] = -flat_margin;
+    }
+    const strided result = work.scratch(working, shape);
+    if (!work.rehearses) {
+        for_each_batch(input, axes, result, axes, [&](const auto& from, const auto& to) {
+            volume::gather_async(from, inward, to, options_of({0, how.mode, how.fill}, axes), {}, work.in);
+        });
+    }
+    return result;
+}
+
+bool suits_tuned_kernels(const strided& input, int axes) {
+    const strides3 strides = input.view(axes).strides();
+    return input.type == scalar::float32 && strides.x == bytes{sizeof(float)} && strides.y.count() >= 0 &&
+           strides.z.count() >= 0;
+}
+
+box3 last_axes_of(const tile& box, int axes) {
+    box3 result{{}, {1, 1, 1}};
+    for (int a = 0; a < axes; ++a) {
+        result.origin[a] = box.origin[box.origin.size() - 1 - a];
+        result.extent[a] = box.shape[box.shape.size() - 1 - a];
+    }
+    return result;
+}
+
+/// The first axis becomes the channels, x first.
+volume::batch_view coordinates_of(const strided& points, const box3& box) {
+    strided last = points;
+    last.first += (points.shape[0] - 1) * points.strides[0];
+    return volume::batch_view{last.view(points.rank() - 1).box(box)}.with_channels(points.shape[0],
+                                                                                   bytes{-points.strides[0]});
+}
+
+} // namespace
+
+filter_mode spline::filter() const {
+    using enum filter_mode;
+    return std::array{nearest, linear, quadratic, cubic, quartic, quintic}.at(order);
+}
+
+scalar working_type(scalar input, scalar output) {
+    const auto is_wide = [](scalar type) { return detail::size_of(type) >= 4 && type != scalar::float32; };
+    return is_wide(input) || is_wide(output) ? scalar::float64 : scalar::float32;
+}
+
+void sample(const strided& input, const place_source& at, const strided& output, const spline& asked,
+            const workplace& work) {
+    if (output.count() == 0) {
+        return;
+    }
+    const int axes = at.input_axes;
+    const scalar working = working_type(input.type, output.type);
+    const spline how = with_usable_fill(asked, working, output.type);
+    const bool is_tuned = working == scalar::float32 && (how.order == 1 || (how.order == 3 && axes == 3));
+    const bool pads = how.order > 1 && how.input == contents::bare_coefficients &&
+                      (how.mode == address::clamp || how.mode == address::border);
+    strided voxels;
+    if (pads) {
+        voxels = padded(input, axes, working, how, work);
+    } else if (how.order > 1 && how.input == contents::values) {
+        voxels = work.scratch(working, input.shape);
+        prefilter_last_axes(input, axes, voxels, how, work);
+    } else if (is_tuned && !suits_tuned_kernels(input, axes) && (work.rehearses || output.count() * 8 > input.count())) {
+        voxels = work.copy_of(input, working);
+    } else {
+        voxels = work.apart_from(output, input);
+    }
+
+    const bool is_staged = output.boolean || !holds(output.type, how.fill) || (is_tuned && output.type != working);
+    const std::int64_t general_tile = work.is_gpu() ? general_gpu_tile : general_cpu_tile;
+    const std::int64_t most = std::min(output.count(), work.is_gpu() && !is_staged && !at.lists_points ? INT64_MAX
+                                                       : is_tuned && !at.lists_points                  ? tuned_tile
+                                                                                                       : general_tile);
+    const strided staged = is_staged ? work.scratch(working, {most}) : strided{};
+    const strided points = at.lists_points ? work.scratch(scalar::float64, {most, axes}) : strided{};
+    if (work.rehearses) {
+        return;
+    }
+    const int batch_axes = voxels.rank() - axes;
+    for_each_tile(output.shape, most, [&](const tile& box) {
+        tile planes{indices(voxels.rank()), voxels.shape};
+        std::copy_n(box.origin.begin(), batch_axes, planes.origin.begin());
+        std::copy_n(box.shape.begin(), batch_axes, planes.shape.begin());
+        const volume::places places = at.of(last_axes_of(box, at.output_axes), pads ? flat_margin : 0, points);
+        const strided samples = is_staged ? staged.dense(box.shape) : output.part(box);
+        for_each_batch(voxels.part(planes), axes, samples, at.output_axes, [&](const auto& from, const auto& to) {
+            volume::gather_async(from, places, to, options_of(how, axes), {}, work.in);
+        });
+        if (is_staged) {
+            deliver(samples, output.part(box), work.in);
+        }
+        if (most < output.count()) {
+            work.poll();
+        }
+    });
+}
+
+void sample_points(const strided& input, const strided& points, const std::optional<strided>& direction,
+                   const strided& output, const spline& how, const workplace& work) {
+    const strided coordinates = work.apart_from(output, points);
+    const int axes = static_cast<int>(points.shape[0]);
+    const auto places_of = [&](const box3& box, double padding, const strided& /*memory*/) {
+        volume::affine inward;
+        for (int a = 0; a < axes; ++a) {
+            inward.rows[a][3] = padding;
+        }
+        const auto found = volume::places::points(coordinates_of(coordinates, box), inward);
+        if (!direction) {
+            return found;
+        }
+        strided everywhere = *direction;
+        everywhere.shape = points.shape;
+        everywhere.strides.resize(points.shape.size());
+        return found.along(coordinates_of(everywhere, box));
+    };
+    sample(input, {axes, points.rank() - 1, false, places_of}, output, how, work);
+}
+
+void prefilter_axes(const strided& input, const std::vector<int>& axes, const strided& output, const spline& how,
+                    const workplace& work) {
+    if (output.count() == 0) {
+        return;
+    }
+    const scalar working = working_type(input.type, output.type);
+    const bool is_staged = output.boolean || (axes.size() > 3 && output.type != working);
+    const strided to = is_staged ? work.scratch(working, output.shape) : output;
+    strided from = work.apart_from(to, input);
+    if (axes.empty()) {
+        copy_strided(from, to, work.in);
+    }
+    for (auto end = axes.end(); end != axes.begin(); from = to) {
+        const auto begin = end - std::min<std::ptrdiff_t>(3, end - axes.begin());
+        std::vector<int> order;
+        for (int k = 0; k < input.rank(); ++k) {
+            if (std::find(begin, end, k) == end) {
+                order.push_back(k);
+            }
+        }
+        order.insert(order.end(), begin, end);
+        prefilter_last_axes(from.transposed(order), static_cast<int>(end - begin), to.transposed(order), how, work);
+        end = begin;
+    }
+    if (is_staged) {
+        deliver(to, output, work.in);
+    }
+}
+
+} // namespace texspan::python
