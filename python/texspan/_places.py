@@ -236,13 +236,12 @@ class ForeignGpu(Gpu):
     def __init__(self, array: Any, device: int) -> None:
         super().__init__(device)
         self.example = array
+        _core.synchronize(self)
 
     def own_memory(self, array: Any, argument: str) -> Memory | None:
         return array.memory if isinstance(array, _GpuResult) else None
 
     def empty(self, shape: Shape, dtype: Any) -> Any:
-        if min(shape, default=0) < 0:
-            raise WrongValue(f"the output's shape is {shape}, and no length can be negative")
         return _GpuResult(self.device, shape, dtype if isinstance(dtype, str) else dtype.name)
 
     def finish(self, result: Any) -> Any:
