@@ -15,15 +15,22 @@ environment() {
 }
 
 environment tools gxx_linux-64=13 sysroot_linux-64=2.28 cuda-version=12.9 cuda-nvcc cuda-cudart-static cuda-driver-dev \
-    fmt libhwy cmake ninja
+    fmt libhwy=1.4 cmake ninja patchelf
 tools=$folder/tools
-export PATH=$tools/bin:$PATH CMAKE_PREFIX_PATH=$tools:$tools/targets/x86_64-linux AUDITWHEEL_LD_LIBRARY_PATH=$tools/lib
+export PATH=$tools/bin:$PATH CMAKE_PREFIX_PATH=$tools:$tools/targets/x86_64-linux
 export CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++ CUDAHOSTCXX=x86_64-conda-linux-gnu-g++
 export CUDACXX=$tools/bin/nvcc
 # Old systems lack this compiler's libstdc++, which conda's fmt would need too.
 export CXXFLAGS=-DFMT_HEADER_ONLY CUDAFLAGS=-DFMT_HEADER_ONLY LDFLAGS="-static-libstdc++ -static-libgcc -Wl,--as-needed"
 # A driver older than CUDA 12.9 cannot compile this PTX, so each generation gets machine code.
 export CUDAARCHS=${CUDAARCHS:-75-real;80-real;90-real;100-real;120}
+
+# conda's Highway calls a libgcc newer than such systems have. Under another name, auditwheel bundles that too.
+bundled=$folder/bundled
+mkdir -p "$bundled"
+patchelf --set-soname libgcc_hwy.so.1 --output "$bundled/libgcc_hwy.so.1" "$tools/lib/libgcc_s.so.1"
+patchelf --replace-needed libgcc_s.so.1 libgcc_hwy.so.1 --output "$bundled/libhwy.so.1" "$tools/lib/libhwy.so.1"
+export AUDITWHEEL_LD_LIBRARY_PATH=$bundled
 
 for version in ${PYTHON_VERSIONS:-3.11 3.12}; do
     environment "python$version" "python=$version"

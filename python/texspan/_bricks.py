@@ -16,8 +16,8 @@ from ._memory import COMPLEX_PARTS, HOST, Memory, Shape, size_of
 from ._places import Place
 
 DEFAULT_MEMORY = 2 << 30
-#: zarr keeps about ten chunks in flight, each both coded and decoded.
-_CHUNKS_IN_FLIGHT = 24
+#: zarr has ten chunks in flight, coded and decoded, and its threads' heaps keep as much again.
+_CHUNKS_IN_FLIGHT = 48
 
 Box = tuple[slice, ...]
 
@@ -120,7 +120,7 @@ class Job(NamedTuple):
             cap = usable if self.memory is None and not is_stored else min(cap, usable)
         chunks = zip(self.types(), (chunks_of(input), chunks_of(output)), strict=True)
         in_flight = _CHUNKS_IN_FLIGHT * max(size_of(type, shape or [0]) for type, shape in chunks)
-        budget = cap - min(in_flight, cap // 3)
+        budget = cap - min(in_flight, cap // 2)
 
         def cost(shape: Shape) -> int:
             window = Memory.dense(0, self.input_type, plan.largest_window(shape), HOST)
@@ -142,7 +142,7 @@ class Job(NamedTuple):
                 if length > step
             ]
             if not halves and unit == voxel:
-                least = cost(shape) + min(in_flight, cost(shape) // 2 + 1)
+                least = cost(shape) + min(in_flight, cost(shape))
                 raise WrongValue(f"memory is {cap} bytes, and the smallest brick needs {least}")
             shape, unit = (min(halves, key=cost), unit) if halves else (shape, voxel)
         return shape

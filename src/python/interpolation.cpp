@@ -1,5 +1,9 @@
 #include "python/interpolation.hpp"
 
+#include "python/point_list.hpp"
+
+#include <texspan/copy.hpp>
+
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
@@ -118,6 +122,11 @@ scalar working_type(scalar input, scalar output) {
     return is_wide(input) || is_wide(output) ? scalar::float64 : scalar::float32;
 }
 
+volume::batch_view point_list(const strided& memory, extent3 extent, int axes) {
+    const any_view first{memory.first, {scalar::float64}, extent, memory.space};
+    return volume::batch_view{first}.with_channels(axes, bytes{extent.count() * std::int64_t{sizeof(double)}});
+}
+
 void sample(const strided& input, const place_source& at, const strided& output, const spline& asked,
             const workplace& work) {
     if (output.count() == 0) {
@@ -174,7 +183,16 @@ void sample_points(const strided& input, const strided& points, const std::optio
                    const strided& output, const spline& how, const workplace& work) {
     const strided coordinates = work.apart_from(output, points);
     const int axes = static_cast<int>(points.shape[0]);
-    const auto places_of = [&](const box3& box, double padding, const strided& /*memory*/) {
+    const bool picks = how.order == 0 && !direction;
+    const auto places_of = [&](const box3& box, double padding, const strided& memory) {
+        if (picks) {
+            const volume::batch_view settled = point_list(memory, box.extent, axes);
+            for (int a = 0; a < axes; ++a) {
+                copy_async(converted(coordinates_of(coordinates, box).plane(0, a)), settled.plane(0, a), work.in);
+                settle_ties(settled.plane(0, a).as<double>(), {input.shape[input.rank() - 1 - a], how.mode}, work.in);
+            }
+            return volume::places::points(settled);
+        }
         volume::affine inward;
         for (int a = 0; a < axes; ++a) {
             inward.rows[a][3] = padding;
@@ -188,7 +206,7 @@ void sample_points(const strided& input, const strided& points, const std::optio
         everywhere.strides.resize(points.shape.size());
         return found.along(coordinates_of(everywhere, box));
     };
-    sample(input, {axes, points.rank() - 1, false, places_of}, output, how, work);
+    sample(input, {axes, points.rank() - 1, picks, places_of}, output, how, work);
 }
 
 void prefilter_axes(const strided& input, const std::vector<int>& axes, const strided& output, const spline& how,

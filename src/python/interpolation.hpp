@@ -40,6 +40,9 @@ struct place_source {
     std::function<volume::places(const box3& box, double padding, const strided& memory)> of;
 };
 
+/// A `place_source`'s memory, as a channel for each axis.
+volume::batch_view point_list(const strided& memory, extent3 extent, int axes);
+
 void sample(const strided& input, const place_source& at, const strided& output, const spline& how,
             const workplace& work);
 

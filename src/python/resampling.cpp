@@ -184,6 +184,7 @@ place_source resampling::places_of(const axis_group& pass, const indices& shifts
         const int i = from_end(pass.inputs, a);
         formulas[a] = {.first = map_.first[i],
                        .last = map_.last,
+                       .nearest = {how_.order == 0 ? input_shape_[i] : 0, how_.mode},
                        .into_window = static_cast<double>(shifts[i]),
                        .for_float32 = working_ == scalar::float32 && how_.order > 0};
         for (int b = 0; b < output_axes; ++b) {
@@ -210,9 +211,7 @@ place_source resampling::places_of(const axis_group& pass, const indices& shifts
         return {axes, output_axes, false, stepped};
     }
     const auto listed_points = [=, &in](const box3& box, double padding, const strided& memory) {
-        const any_view first{memory.first, {scalar::float64}, box.extent, memory.space};
-        const bytes apart{box.extent.count() * std::int64_t{sizeof(double)}};
-        const volume::batch_view points = volume::batch_view{first}.with_channels(axes, apart);
+        const volume::batch_view points = point_list(memory, box.extent, axes);
         for (int a = 0; a < axes; ++a) {
             coordinate_formula formula = formulas[a];
             formula.padding = padding;

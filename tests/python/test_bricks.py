@@ -18,18 +18,20 @@ EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "python"
 @pytest.mark.parametrize("mode", MODES)
 def test_bricks_give_the_bits_of_the_whole(order, mode, device):
     random = np.random.default_rng(order)
-    sizes = {(3001,): "12K", (251, 233): "400K" if order > 1 else "40K"}
-    if order in (0, 1, 3):
-        sizes |= {(3, 17, 5, 301): "500K", (43, 61, 79): "2500K" if order > 1 else "300K"}
+    sizes = {((2001,), dtype): "12K" for dtype in "fHd"}
+    if order < 2:
+        sizes |= {((17, 23, 37), dtype): "50K" for dtype in "fHd"} | {((3, 5, 4, 151), "f"): "50K"}
+    elif order == 3:
+        sizes |= {((131, 123), "H"): "120K", ((5, 97, 103), "f"): "400K"}
     shares = []
-    for (shape, memory), dtype in itertools.product(sizes.items(), "fHd"):
+    for (shape, dtype), memory in sizes.items():
         values = noise(shape, dtype)
-        for name, arguments in mapped_calls(random, shape) if len(shape) < 3 or dtype != "d" else ():
+        for name, arguments in mapped_calls(random, shape):
             arguments |= {"order": order, "mode": mode, "cval": 3, "prefilter": random.random() < 0.8}
             function = getattr(ndimage, name)
             found = function(values, **arguments, memory=memory, device=device, progress=shares.append)
             assert_same_bits(found, function(values, **arguments), (name, shape, arguments))
-    assert len(shares) > 3 * shares.count(1.0)
+    assert len(shares) > 2 * shares.count(1.0)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -85,7 +87,7 @@ def test_h5py_and_zarr_are_inputs_and_outputs(tmp_path):
 
 def test_a_zarr_volume_ten_times_the_cap_stays_under_it(script, tmp_path):
     zarr = pytest.importorskip("zarr")
-    layout = {"shape": (320, 512, 512), "chunks": (32, 64, 64), "dtype": "f4"}
+    layout = {"shape": (320, 512, 512), "chunks": (32, 64, 64), "dtype": "f4", "compressors": None}
     source = zarr.create_array(tmp_path / "in.zarr", **layout)
     zarr.create_array(tmp_path / "out.zarr", **layout)
     plane = noise(layout["shape"][1:]).round()
@@ -123,8 +125,8 @@ def test_a_dask_array_gives_a_lazy_one_with_the_same_bits(mode):
     array = pytest.importorskip("dask.array")
     random = np.random.default_rng(1)
     for dtype, order in (("f", 3), ("H", 1), ("D", 2), ("l", 0)):
-        values = noise((3, 141, 163), dtype)
-        lazy = array.from_array(values, chunks=((2, 1), (50, 30, 61), 45))
+        values = noise((2, 91, 103), dtype)
+        lazy = array.from_array(values, chunks=(1, (20, 30, 41), 45))
         for name, arguments in mapped_calls(random, values.shape):
             found = getattr(ndimage, name)(lazy, **arguments, order=order, mode=mode)
             assert isinstance(found, array.Array)

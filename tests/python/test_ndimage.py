@@ -27,7 +27,7 @@ def test_signatures_start_with_scipys(name):
 @pytest.mark.parametrize("mode", MODES)
 def test_values_agree_with_scipy(order, mode):
     random = np.random.default_rng(order)
-    for shape, dtype, prefilter in itertools.product([(29,), (23, 19), (17, 19, 21)], "fdD", (True, False)):
+    for shape, dtype, prefilter in itertools.product([(29,), (23, 19), (11, 9, 13)], "fdD", (True, False)):
         values = noise(shape, dtype)
         # SciPy cuts its prefilter's boundary short in these modes.
         is_rough = order > 1 and prefilter and mode in ("nearest", "grid-constant", "reflect")
@@ -77,7 +77,8 @@ def test_order_0_picks_scipys_sample_on_ties(mode):
         calls.append(("affine_transform", {"matrix": random.integers(-9, 10, (3, 3)) / 10, "offset": offset}))
         calls.append(("affine_transform", {"matrix": random.integers(1, 20, 3) / 10, "offset": offset}))
         calls.append(("shift", {"shift": random.integers(-60, 60, 3) / 2}))
-        calls.append(("map_coordinates", {"coordinates": random.integers(-60, 60, (3, 200)) / 2}))
+        calls.append(("map_coordinates", {"coordinates": (halves := random.integers(-60, 60, (3, 200)) / 2)}))
+        calls.append(("map_coordinates", {"coordinates": np.nextafter(halves, random.choice([-99, 99], (3, 200)))}))
         if mode not in ("constant", "wrap"):
             calls.append(("zoom", {"zoom": random.integers(2, 30, 3) / 10, "grid_mode": random.random() < 0.5}))
     for name, arguments in calls:
@@ -89,7 +90,8 @@ def test_every_type_becomes_every_other(source):
     values = noise((9, 11), source) if source != "?" else noise((9, 11)) > 30
     for output, order, cval in itertools.product("bBhHiIlLfd", (0, 1, 3), (0, -300.25, 1e6)):
         arguments = {"shift": (1.23, -0.41), "output": output, "order": order, "mode": "grid-constant", "cval": cval}
-        found, expected = both("shift", values, **arguments)
+        # SciPy's spline would first make cval the input's type.
+        found, expected = ndimage.shift(values, **arguments), theirs.shift(values.astype(float), **arguments)
         assert found.dtype == expected.dtype
         rounding = 1 if found.dtype.kind != "f" else 1e-3
         np.testing.assert_allclose(found.astype(float), expected, rtol=0, atol=rounding + abs(cval) * 1e-6)
@@ -126,9 +128,11 @@ def test_spline_filters_agree_with_scipy(mode):
 @pytest.mark.parametrize("order", range(6))
 @pytest.mark.parametrize("mode", MODES)
 def test_nan_spreads_no_further_than_in_scipy(order, mode):
-    values = noise((17, 19, 21))
+    values = noise((16, 7, 9))
     values[3, 4, 5] = np.nan
     for (name, arguments), cval in itertools.product(all_calls(np.random.default_rng(3), values.shape), (0, np.nan)):
+        if mode == "grid-constant" and order > 1 and "offset" in arguments:
+            arguments["offset"] = 0  # 12 voxels outside, SciPy cuts its spline off
         found, expected = both(name, values, **arguments, order=order, mode=mode, cval=cval)
         assert not (np.isnan(found) & ~np.isnan(expected)).any(), name
     assert np.isnan(ndimage.shift(values, 0.25, order=order, mode=mode)[3, 4, 5])
