@@ -8,6 +8,7 @@ function(texspan_defaults target)
         $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off>
         $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -Xcompiler=-Wall,-Wextra,-ffp-contract=off>)
     texspan_require_cuda_20(${target} PRIVATE)
+    set_target_properties(${target} PROPERTIES CUDA_STANDARD 20)
     if(TEXSPAN_WERROR)
         target_compile_options(${target} PRIVATE
             $<$<COMPILE_LANGUAGE:C,CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
@@ -27,6 +28,12 @@ function(texspan_part target part)
     add_dependencies(texspan_parts ${target})
     set_property(GLOBAL APPEND PROPERTY texspan_parts ${part})
     get_target_property(type ${target} TYPE)
+    if(type STREQUAL "STATIC_LIBRARY")
+        target_compile_definitions(${target} PRIVATE TEXSPAN_LIBRARY_SOURCE)
+        # dlclose never unloads a plug-in that has one of GCC's unique symbols.
+        target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>
+            $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-fno-gnu-unique>)
+    endif()
     if(type STREQUAL "EXECUTABLE")
         add_executable(texspan::${part} ALIAS ${target})
     else()
