@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import zarr
-
 from texspan import ndimage
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -16,8 +17,9 @@ from ._memory import COMPLEX_PARTS, HOST, Memory, Shape, size_of
 from ._places import Place
 
 DEFAULT_MEMORY = 2 << 30
-#: zarr has ten chunks in flight, coded and decoded, and its threads' heaps keep as much again.
-_CHUNKS_IN_FLIGHT = 48
+#: zarr codes up to ten chunks at once, in a pool of threads. The heap of each thread keeps the most that it has held.
+_CHUNKS_AT_ONCE = 10
+_CODING_THREADS = min(32, (os.cpu_count() or 1) + 4)
 
 Box = tuple[slice, ...]
 
@@ -47,6 +49,27 @@ def _tiles(region: Box, shape: Shape) -> Iterator[Box]:
     return itertools.product(*spans)
 
 
+def relative(part: Sequence[slice], whole: Box) -> Box:
+    return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(part, whole, strict=True))
+
+
+def _coding_memory(array: Any, type: str) -> int:
+    """What a stored array's library takes for each chunk that it is asked for at once, coded and decoded."""
+    return 2 * _CODING_THREADS * size_of(type, chunks_of(array) or [0])
+
+
+def _pieces(array: Any, type: str, box: Box, allowance: int) -> Iterator[Box]:
+    """The box, or if its chunks would take too much memory at once, runs of few enough chunks."""
+    chunks = chunks_of(array)
+    if chunks is None or _CHUNKS_AT_ONCE * _coding_memory(array, type) <= allowance:
+        yield box
+        return
+    run = (*chunks[:-1], chunks[-1] * max(allowance // _coding_memory(array, type), 1))
+    aligned = tuple(slice(span.start - span.start % step, span.stop) for span, step in zip(box, chunks, strict=True))
+    for tile in _tiles(aligned, run):
+        yield tuple(slice(max(a.start, b.start), a.stop) for a, b in zip(tile, box, strict=True))
+
+
 class Job(NamedTuple):
     """It can be pickled. Its input and output are Memory, or anything that can be sliced."""
 
@@ -70,8 +93,7 @@ class Job(NamedTuple):
         total = math.prod(shape_of(region))
         done = 0
         for box in _tiles(region, self._brick_shape(plan, input, output, shape_of(region), place)) if total else ():
-            local = tuple(slice(b.start - r.start, b.stop - r.start) for b, r in zip(box, region, strict=True))
-            self._run_brick(plan, input, output, box, local, place.sibling())
+            self._run_brick(plan, input, output, box, relative(box, region), place.sibling())
             done += math.prod(shape_of(box))
             if progress is not None:
                 progress(done / total)
@@ -86,7 +108,8 @@ class Job(NamedTuple):
         brick = np.empty(shape_of(box), self.output_type)
         _sampling.resample(self.map, self.how, window, shifts, place.readable(brick, "output"), origin, place)
         place.held.clear()
-        output[local] = brick
+        for piece in _pieces(output, self.output_type, local, self._coding_allowance()):
+            output[piece] = brick[relative(piece, local)]
 
     def _read(self, input: Any, ranges: Sequence[Sequence[tuple[int, int]]], place: Place) -> Memory:
         def piece(box: Box, holder: Place) -> Memory:
@@ -97,19 +120,27 @@ class Job(NamedTuple):
                 raise WrongValue(f"input gave {found.shape} of {found.type} for {shape_of(box)} of {self.input_type}")
             return found
 
-        if all(len(axis) == 1 for axis in ranges):
-            return piece(tuple(slice(*axis[0]) for axis in ranges), place)
         shape = tuple(sum(stop - start for start, stop in axis) for axis in ranges)
+        parts = [
+            part
+            for spans in itertools.product(*ranges)
+            for part in _pieces(input, self.input_type, tuple(slice(*s) for s in spans), self._coding_allowance())
+        ]
+        if len(parts) == 1:
+            return piece(parts[0], place)
         window = place.scratch(self.input_type, shape)
-        for choice in itertools.product(*(enumerate(axis) for axis in ranges)):
-            box = tuple(slice(*span) for _, span in choice)
-            within = [
-                slice(whole - length, whole) if is_second else slice(0, length)
-                for (is_second, _), length, whole in zip(choice, shape_of(box), shape, strict=True)
+        for part in parts:
+            # An axis' first range starts the window, and its last ends it.
+            starts = [
+                axis[0][0] if span.start < axis[0][1] else axis[-1][1] - length
+                for span, axis, length in zip(part, ranges, shape, strict=True)
             ]
             holder = Place()
-            place.copy(piece(box, holder), window.part(within))
+            place.copy(piece(part, holder), window.part(relative(part, tuple(slice(s, s) for s in starts))))
         return window
+
+    def _coding_allowance(self) -> int:
+        return (DEFAULT_MEMORY if self.memory is None else self.memory) // 2
 
     def _brick_shape(self, plan: _core.Resampling, input: Any, output: Any, whole: Shape, place: Place) -> Shape:
         """Halves the axis that saves most, in whole chunks of the output while there are several, until it fits."""
@@ -118,8 +149,7 @@ class Job(NamedTuple):
         if place.device != HOST:
             usable = _core.usable_memory(place.device)
             cap = usable if self.memory is None and not is_stored else min(cap, usable)
-        chunks = zip(self.types(), (chunks_of(input), chunks_of(output)), strict=True)
-        in_flight = _CHUNKS_IN_FLIGHT * max(size_of(type, shape or [0]) for type, shape in chunks)
+        in_flight = _CHUNKS_AT_ONCE * max(map(_coding_memory, (input, output), self.types()))
         budget = cap - min(in_flight, cap // 2)
 
         def cost(shape: Shape) -> int:

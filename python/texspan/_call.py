@@ -41,9 +41,7 @@ class Call:
         _arguments.check_output_type(type_name(output.dtype, "output"), self.type)
         return output
 
-    def resample(
-        self, map: _sampling.LinearMap, how: _sampling.Spline, output: Any, memory: Any, progress: Any
-    ) -> Any:
+    def resample(self, map: _sampling.LinearMap, how: _sampling.Spline, output: Any, memory: Any, progress: Any) -> Any:
         _arguments.check_ranks(self.shape, map.output_shape)
         if 0 in self.shape and 0 not in map.output_shape:
             raise WrongValue(f"the input is empty: its shape is {self.shape}, and the output's {map.output_shape}")

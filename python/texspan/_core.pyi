@@ -42,21 +42,13 @@ class Resampling:
 
 class TextureObject:
     def __init__(
-        self,
-        device: int,
-        shape: Sequence[int],
-        layered: bool,
-        type: str,
-        channels: int,
-        blends: bool,
-        mode: Address,
-        border: float,
-        normalized: bool,
-        /,
+        self, device: int, shape: Sequence[int], layered: bool, type: str, channels: int, how: Spline, normalized: bool, /
     ) -> None: ...
     def load(self, texels: Memory, place: Place, /) -> None: ...
     @property
     def handle(self) -> int: ...
+    @property
+    def sampler(self) -> bytes: ...
 
 def devices() -> list[tuple[str, str, int]]: ...
 def best_device() -> int: ...

@@ -13,7 +13,7 @@ from dask.array.core import Array, normalize_chunks
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from ._bricks import Box, Job, shape_of
+from ._bricks import Box, Job, relative, shape_of
 from ._places import Place, worker_for
 
 
@@ -29,12 +29,8 @@ class _Blocks:
         for box, block in self.parts:
             common = [slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(box, wanted, strict=True)]
             if all(span.start < span.stop for span in common):
-                result[_relative(common, wanted)] = block[_relative(common, box)]
+                result[relative(common, wanted)] = block[relative(common, box)]
         return result
-
-
-def _relative(part: Sequence[slice], whole: Box) -> Box:
-    return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(part, whole, strict=True))
 
 
 def _edges(chunks: Sequence[Sequence[int]]) -> list[list[int]]:

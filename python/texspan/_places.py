@@ -188,7 +188,9 @@ class Torch(Place):
         if array.data_ptr() == 0 and array.numel() > 0:
             raise WrongValue(f"{argument} is a {type(array).__name__} with no memory")
         strides = tuple(stride * TYPES[name][1] for stride in array.stride())
-        return Memory(array.data_ptr(), name, tuple(array.shape), strides, array.device.index if array.is_cuda else HOST)
+        return Memory(
+            array.data_ptr(), name, tuple(array.shape), strides, array.device.index if array.is_cuda else HOST
+        )
 
     def writable(self, array: Any, argument: str) -> Memory:
         if isinstance(array, self.torch.Tensor):

@@ -14,6 +14,16 @@ from ._places import Gpu, Place, device_number, place_of
 
 _FILTERS = ("nearest", "linear", "quadratic", "cubic", "quartic", "quintic")
 _ADDRESSES = ("clamp", "wrap", "mirror", "border")
+_CPP_TYPES = {
+    "int8": "signed char",
+    "uint8": "unsigned char",
+    "int16": "short",
+    "uint16": "unsigned short",
+    "int32": "int",
+    "uint32": "unsigned",
+    "float16": "texspan::float16",
+    "float32": "float",
+}
 
 
 def _choice(value: Any, choices: Sequence[str], argument: str) -> int:
@@ -120,32 +130,31 @@ class Texture:
         The kernel follows CUDA's rules: x is the last axis, and texel i has its center at i + 0.5. A filter other than
         'nearest' is read as floats, by the hardware's linear filter. A spline's texels are its coefficients.
         """
-        texel = self._coefficients.type
-        channels = self.shape[-1] if self._channels else 1
-        if self._owner.device == HOST:
-            raise WrongValue("this texture is on the cpu, and only one on a GPU has a handle")
-        if "64" in texel or texel == "bfloat16" or channels not in (1, 2, 4) or (self._how.order and "int32" in texel):
-            raise WrongType(
-                f"the texture has {channels} channels of {self._values.type}. A handle needs 1, 2 or 4, of float32, "
-                "float16, or integers of 8 or 16 bits; with the filter 'nearest', also of 32"
-            )
-        with self._lock:
-            if self._object is None:
-                blends = self._how.order > 0
-                made = _core.TextureObject(
-                    self._owner.device,
-                    self.shape[:-1] if self._channels else self.shape,
-                    self._layered,
-                    "float32" if blends and "int" in texel else texel,
-                    channels,
-                    blends,
-                    self._how.mode,
-                    self._how.fill.real,
-                    self._normalized,
-                )
-                made.load(self._coefficients, self._owner)
-                self._object = made
-            return np.uint64(self._object.handle)
+        return np.uint64(self._texture_object().handle)
+
+    @property
+    def sampler(self) -> np.ndarray[Any, Any]:
+        """A kernel's argument of the type `sampler_type`, whose sample() and gradient() have this texture's filter.
+
+        It is valid while the texture lives. Its coordinates count texels, x first, with centers at halves.
+        """
+        bits = self._texture_object().sampler
+        return np.frombuffer(bits, [("bytes", np.uint8, len(bits))])
+
+    @property
+    def sampler_type(self) -> str:
+        """The C++ type of `sampler`, from <texspan/texspan.hpp>.
+
+        >>> Texture(np.zeros((2, 3), np.float32)).sampler_type  # doctest: +ELLIPSIS
+        'texspan::interpolator<float, texspan::array_shape::array2d, ...>'
+        """
+        channel, channels = self._texel()
+        texel = _CPP_TYPES[channel] if channels == 1 else f"texspan::vec<{_CPP_TYPES[channel]}, {channels}>"
+        shape = f"{'layered' if self._layered else 'array'}{self._axes}d"
+        return (
+            f"texspan::interpolator<{texel}, texspan::array_shape::{shape}, texspan::read_mode::element, "
+            f"texspan::filter_mode::{_FILTERS[self._how.order]}, texspan::precision_mode::exact>"
+        )
 
     def sample(self, points: Any, layer: int | None = None) -> Any:
         """The values at `points[..., axis]`, in the array's order of axes, with centers at whole numbers.
@@ -197,6 +206,32 @@ class Texture:
     def __reduce__(self) -> Any:
         raise TypeError("a Texture cannot be pickled or copied: send its numpy(), and make another")
 
+    def _texel(self) -> tuple[str, int]:
+        """The type and the number of channels that the texture unit reads."""
+        stored = self._coefficients.type
+        channel = self._sum_type if self._how.order > 0 and "int" in stored else stored
+        channels = self.shape[-1] if self._channels else 1
+        if channel not in _CPP_TYPES or channels not in (1, 2, 4):
+            raise WrongType(
+                f"the texture has {channels} channels of {self._values.type}. A kernel needs 1, 2 or 4, of float32, "
+                "float16, or integers of 8 or 16 bits; with the filter 'nearest', also of 32"
+            )
+        return channel, channels
+
+    def _texture_object(self) -> _core.TextureObject:
+        """A second copy of the texels, in the GPU's own layout, is made only for a kernel."""
+        if self._owner.device == HOST:
+            raise WrongValue("this texture is on the cpu, and only one on a GPU can be passed to a kernel")
+        with self._lock:
+            if self._object is None:
+                shape = self.shape[:-1] if self._channels else self.shape
+                made = _core.TextureObject(
+                    self._owner.device, shape, self._layered, *self._texel(), self._how, self._normalized
+                )
+                made.load(self._coefficients, self._owner)
+                self._object = made
+            return self._object
+
     def _worker(self, place: Place, argument: str) -> Place:
         if place.device not in (HOST, self._owner.device):
             raise WrongValue(f"{argument} is on {device_name(place.device)}, and the texture on {self.device}")
@@ -237,5 +272,7 @@ class Texture:
         for axis in range(self._axes if slopes else 1):
             part = written.last_axis_at(0).at(axis) if slopes else written
             part = part.last_axis_at(len(before)) if self._channels else part
-            _sampling.sample_points(planes, at, part, self._how, worker, self._unit_vectors.at(axis) if slopes else None)
+            _sampling.sample_points(
+                planes, at, part, self._how, worker, self._unit_vectors.at(axis) if slopes else None
+            )
         return place.finish(result)

@@ -221,7 +221,9 @@ def rotate(
     factors[np.ix_(plane, plane)] = turn
     first[plane] = (old - 1) / 2 - turn @ ((new - 1) / 2)
     map = LinearMap(call.shape, tuple(shape.tolist()), factors.tolist(), first.tolist(), [0.0] * rank)
-    return call.resample(map._replace(images=[axis for axis in range(rank) if axis not in plane]), how, output, memory, progress)
+    return call.resample(
+        map._replace(images=[axis for axis in range(rank) if axis not in plane]), how, output, memory, progress
+    )
 
 
 def spline_filter(

@@ -144,7 +144,8 @@ void sample(const strided& input, const place_source& at, const strided& output,
     } else if (how.order > 1 && how.input == contents::values) {
         voxels = work.scratch(working, input.shape);
         prefilter_last_axes(input, axes, voxels, how, work);
-    } else if (is_tuned && !suits_tuned_kernels(input, axes) && (work.rehearses || output.count() * 8 > input.count())) {
+    } else if (is_tuned && !suits_tuned_kernels(input, axes) &&
+               (work.rehearses || output.count() * 8 > input.count())) {
         voxels = work.copy_of(input, working);
     } else {
         voxels = work.apart_from(output, input);

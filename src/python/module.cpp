@@ -1,10 +1,9 @@
 // texspan._core. The package checks shapes and types before it calls here; _core.pyi says what each name takes.
 
 #include "python/resampling.hpp"
+#include "python/texture_object.hpp"
 
 #include <texspan/any_buffer.hpp>
-#include <texspan/any_texture.hpp>
-#include <texspan/copy.hpp>
 #include <texspan/error.hpp>
 #include <texspan/resources.hpp>
 #include <texspan/volume/bricks.hpp>
@@ -86,16 +85,15 @@ void bind_devices(nb::module_& module) {
     module.def("best_device", [] { return device::best().ordinal(); });
     module.def("usable_memory", [](int ordinal) { return volume::usable_memory(device_of(ordinal)).count(); });
     module.def("thread_count", &thread_count);
-    module.def("set_thread_count", [](int count) { without_gil(set_resource_limits, resource_limits{.threads = count}); });
+    module.def("set_thread_count",
+               [](int count) { without_gil(set_resource_limits, resource_limits{.threads = count}); });
     module.def("synchronize", [](nb::handle place) { without_gil(&stream::synchronize, workplace_of(place).in); });
 }
 
 void bind_memory(nb::module_& module) {
     nb::class_<any_buffer>(module, "Buffer")
-        .def("__init__",
-             [](any_buffer* self, int ordinal, std::int64_t size) {
-                 new (self) any_buffer{device_of(ordinal), {scalar::uint8}, {size}};
-             })
+        .def("__init__", [](any_buffer* self, int ordinal,
+                            std::int64_t size) { new (self) any_buffer{device_of(ordinal), {scalar::uint8}, {size}}; })
         .def_prop_ro("address", [](const any_buffer& self) { return reinterpret_cast<std::uintptr_t>(self.data()); });
     module.def("copy", [](const nb::tuple& from, const nb::tuple& to, nb::handle place) {
         without_gil(copy_strided, strided_of(from), strided_of(to), workplace_of(place).in, conversion{});
@@ -105,16 +103,24 @@ void bind_memory(nb::module_& module) {
     module.def("read_dlpack", [](const nb::capsule& capsule) {
         // The capsule is not consumed: it keeps the tensor, and its destructor lets go of it.
         const auto& tensor = *static_cast<const nb::dlpack::dltensor*>(capsule.data("dltensor"));
-        const auto listed = [&](const std::int64_t* first) { return first ? indices(first, first + tensor.ndim) : indices{}; };
+        const auto listed = [&](const std::int64_t* first) {
+            return first ? indices(first, first + tensor.ndim) : indices{};
+        };
         return nb::make_tuple(reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset, tensor.dtype.code,
                               tensor.dtype.bits * tensor.dtype.lanes, listed(tensor.shape), listed(tensor.strides));
     });
-    module.def("export_dlpack", [](nb::handle buffer, const std::vector<std::size_t>& shape, std::uint8_t code,
-                                   std::uint8_t bits) {
-        auto& memory = nb::cast<any_buffer&>(buffer);
-        return nb::ndarray<nb::array_api>{memory.data(), shape.size(),    shape.data(),           buffer,
-                                          nullptr,       {code, bits, 1}, nb::device::cuda::value, memory.device().ordinal()};
-    });
+    module.def("export_dlpack",
+               [](nb::handle buffer, const std::vector<std::size_t>& shape, std::uint8_t code, std::uint8_t bits) {
+                   auto& memory = nb::cast<any_buffer&>(buffer);
+                   return nb::ndarray<nb::array_api>{memory.data(),
+                                                     shape.size(),
+                                                     shape.data(),
+                                                     buffer,
+                                                     nullptr,
+                                                     {code, bits, 1},
+                                                     nb::device::cuda::value,
+                                                     memory.device().ordinal()};
+               });
 }
 
 void bind_sampling(nb::module_& module) {
@@ -157,7 +163,8 @@ void bind_resampling(nb::module_& module) {
                 const std::string& output_type) {
                  using numbers = std::vector<double>;
                  new (self) resampling{{nb::cast<std::vector<numbers>>(map[2]), nb::cast<numbers>(map[3]),
-                                        nb::cast<numbers>(map[4]), nb::cast<double>(map[5]), nb::cast<std::vector<int>>(map[6])},
+                                        nb::cast<numbers>(map[4]), nb::cast<double>(map[5]),
+                                        nb::cast<std::vector<int>>(map[6])},
                                        nb::cast<indices>(map[0]),
                                        nb::cast<indices>(map[1]),
                                        spline_of(how),
@@ -194,46 +201,23 @@ void bind_resampling(nb::module_& module) {
         });
 }
 
-struct texture_object {
-    any_array array;
-    any_texture texture;
-
-    texture_object(device on, array_shape shape, format texel, extent3 extent, const any_texture_options& how)
-        : array(on, shape, texel, extent), texture(array, how) {}
-
-    /// `texels` is dense, and has the array's extent and channels.
-    void load(const strided& texels, const stream& in) {
-        const any_view from{texels.first, {texels.type, array.format().channels}, array.extent(), texels.space};
-        copy_async(converted(from), array, in);
-        in.synchronize();
-    }
-};
-
 void bind_texture(nb::module_& module) {
     nb::class_<texture_object>(module, "TextureObject")
         .def("__init__",
              [](texture_object* self, int ordinal, const indices& shape, bool layered, const std::string& type,
-                int channels, bool blends, address mode, double border, bool normalized) {
-                 using enum array_shape;
-                 const std::size_t axes = shape.size() - (layered ? 1 : 0);
-                 const array_shape kind = layered ? std::array{layered1d, layered2d}.at(axes - 1)
-                                                  : std::array{array1d, array2d, array3d}.at(axes - 1);
-                 const extent3 extent{shape.back(), axes > 1 ? shape[shape.size() - 2] : 1,
-                                      layered || axes > 2 ? shape[0] : 1};
-                 new (self) texture_object{device_of(ordinal),
-                                           kind,
-                                           {type_named(type), channels},
-                                           extent,
-                                           {.filter = blends ? filter_mode::linear : filter_mode::nearest,
-                                            .address = mode,
-                                            .coordinates = normalized ? coordinates::normalized : coordinates::texel,
-                                            .border = {border, border, border, border}}};
+                int channels, const nb::tuple& how, bool normalized) {
+                 const format texel{type_named(type), channels};
+                 new (self) texture_object{device_of(ordinal), shape, layered, texel, spline_of(how), normalized};
              })
         .def("load",
              [](texture_object& self, const nb::tuple& texels, nb::handle place) {
                  without_gil(&texture_object::load, &self, strided_of(texels), workplace_of(place).in);
              })
-        .def_prop_ro("handle", [](const texture_object& self) { return self.texture.native_handle(); });
+        .def_prop_ro("handle", [](const texture_object& self) { return self.native_handle(); })
+        .def_prop_ro("sampler", [](const texture_object& self) {
+            const std::vector<std::byte> bits = self.exact_sampler();
+            return nb::bytes{bits.data(), bits.size()};
+        });
 }
 
 void translate(const std::exception_ptr& thrown, void* /*unused*/) {

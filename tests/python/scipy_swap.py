@@ -4,7 +4,6 @@ import functools
 import os
 
 import scipy.ndimage
-
 import texspan
 
 calls = []

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cases import MODES, assert_same_bits, mapped_calls, noise
-
 from texspan import ndimage
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "python"

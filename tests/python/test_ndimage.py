@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import scipy.ndimage as theirs
 from cases import MODES, all_calls, assert_same_bits, noise
-
 from texspan import ndimage
 
 

@@ -5,9 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from cases import assert_same_bits, noise
-
 import texspan as ts
+from cases import assert_same_bits, noise
 from texspan import ndimage
 
 

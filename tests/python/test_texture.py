@@ -2,10 +2,9 @@ import itertools
 
 import numpy as np
 import pytest
+import texspan as ts
 from cases import assert_same_bits, noise
 from scipy import ndimage
-
-import texspan as ts
 
 FILTERS = ["nearest", "linear", "quadratic", "cubic", "quartic", "quintic"]
 SCIPY_MODES = {"clamp": "nearest", "wrap": "grid-wrap", "mirror": "reflect", "border": "grid-constant"}

@@ -85,8 +85,8 @@ bool launch_tiles(void (*kernel)(box3, Job), const Job& job, extent3 output, ext
     return true;
 }
 
-/// A tile leaves NaN where it cannot serve, or a tap of weight zero may have brought one, and then its whole block calls
-/// this. It is out of line and comes last, since a call inside the loops would spill their registers.
+/// A tile leaves NaN where it cannot serve, or a tap of weight zero may have brought one, and then its whole block
+/// calls this. It is out of line and comes last, since a call inside the loops would spill their registers.
 template <int Side, class Job>
 __device__ __noinline__ void redo_nans(const Job& job, index3 corner) {
     for (unsigned voxel = threadIdx.x; voxel < Side * Side * Side; voxel += blockDim.x) {
