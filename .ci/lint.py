@@ -60,7 +60,7 @@ def main() -> int:
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "--", *options.files]
     files = [ROOT / name for name in subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()]
     native = [file for file in files if file.suffix in UNITS | HEADERS and file.exists()]
-    python = [file for file in files if file.suffix == ".py" and file.exists()]
+    python = [file for file in files if file.suffix in (".py", ".pyi") and file.exists()]
     typed = [file for file in python if not file.is_relative_to(ROOT / "tests")]
 
     passed = []

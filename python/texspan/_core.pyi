@@ -42,7 +42,15 @@ class Resampling:
 
 class TextureObject:
     def __init__(
-        self, device: int, shape: Sequence[int], layered: bool, type: str, channels: int, how: Spline, normalized: bool, /
+        self,
+        device: int,
+        shape: Sequence[int],
+        layered: bool,
+        type: str,
+        channels: int,
+        how: Spline,
+        normalized: bool,
+        /,
     ) -> None: ...
     def load(self, texels: Memory, place: Place, /) -> None: ...
     @property

@@ -8,8 +8,8 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+import dask.array.core
 import numpy as np
-from dask.array.core import Array, normalize_chunks
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
@@ -57,11 +57,12 @@ def resampled(input: Any, job: Job, dtype: Any, device: str | None) -> Any:
     """The output has the input's size of block, where it has its rank."""
     shape = job.map.output_shape
     sizes = tuple(max(length, 1) for length in input.chunksize) if input.ndim == len(shape) else "auto"
-    chunks = normalize_chunks(sizes, shape, dtype=dtype)
+    untyped: Any = dask.array.core
+    chunks = untyped.normalize_chunks(sizes, shape, dtype=dtype)
     input_edges, output_edges = _edges(input.chunks), _edges(chunks)
     name = f"texspan-{tokenize(input, repr(job), dtype, device)}"
     plan = job.plan()
-    tasks = {}
+    tasks: dict[Any, Any] = {}
     for index in np.ndindex(*map(len, chunks)):
         region = _box_of(index, output_edges)
         ranges, _ = plan.window([span.start for span in region], shape_of(region))
@@ -71,4 +72,4 @@ def resampled(input: Any, job: Job, dtype: Any, device: str | None) -> Any:
         work = functools.partial(_compute, job, device, dtype, region, boxes)
         tasks[name, *index] = (work, *((input.name, *block) for block in needed))
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=[input])
-    return Array(graph, name, chunks, meta=np.empty((0,) * len(shape), dtype))
+    return untyped.Array(graph, name, chunks, meta=np.empty((0,) * len(shape), dtype))

@@ -3,6 +3,7 @@
 #include "python/point_list.hpp"
 
 #include <texspan/copy.hpp>
+#include <texspan/detail/taps.hpp>
 
 #include <algorithm>
 #include <cfloat>
@@ -56,14 +57,61 @@ void deliver(const strided& floats, const strided& to, const stream& in) {
     copy_strided(floats, to, in);
 }
 
+/// The library launches kernels for each line or image. Here they are stacked into one, each between margins that the
+/// prefilter cannot reach across, which gives the same bits.
+void prefilter_stacked(const strided& from, int axes, const strided& to, const spline& how, const workplace& work) {
+    const scalar working = working_type(from.type, to.type);
+    const int margin = detail::prefilter_radius(how.filter(), working == scalar::float64);
+    const int axis = from.rank() - axes;
+    indices shape = from.shape;
+    shape[axis] += std::int64_t{2} * margin;
+    volume::affine inward;
+    inward.rows[axes - 1][3] = -margin;
+    const volume::sampling_options options = options_of(how, axes);
+    const auto continued = options_of({0, detail::continuation(how.mode, how.filter()), how.fill}, axes);
+    const std::int64_t most = std::min(count_of(shape), tuned_tile);
+    const strided values = work.scratch(working, {most});
+    const strided coefficients = work.scratch(working, {most});
+    const std::int64_t needed = volume::prefilter_workspace(values.view(1), coefficients.view(1), options).count();
+    const view<std::byte> workspace{work.allocate(needed), {needed}, work.space()};
+    if (work.rehearses) {
+        return;
+    }
+    for_each_tile(shape, most, [&](const tile& box) {
+        tile bare = box;
+        bare.shape[axis] = from.shape[axis];
+        for_each_batch(from.part(bare), axes, values.dense(box.shape), axes, [&](const auto& inner, const auto& outer) {
+            volume::gather_async(inner, inward, outer, continued, {}, work.in);
+        });
+        const std::int64_t count = count_of(box.shape);
+        const indices stack = axes == 1 ? indices{count} : indices{count / shape.back(), shape.back()};
+        volume::prefilter_async(values.dense(stack).view(axes), coefficients.dense(stack).view(axes), options,
+                                workspace, work.in);
+        tile within{indices(shape.size()), bare.shape};
+        within.origin[axis] = margin;
+        copy_strided(coefficients.dense(box.shape).part(within), to.part(bare), work.in);
+    });
+}
+
 void prefilter_last_axes(const strided& from, int axes, const strided& to, const spline& how, const workplace& work) {
+    constexpr std::int64_t worth_launches = 1 << 17;
+    constexpr std::int64_t many = 16;
+    const std::int64_t plane = from.view(axes).extent().count();
+    const bool can_stack = work.is_gpu() && axes < 3 && from.shape[from.rank() - axes] > 1;
+    // A rehearsal stands for smaller windows too, and so counts the memory of both ways.
+    if (can_stack && from.count() >= many * plane && (plane < worth_launches || work.rehearses)) {
+        prefilter_stacked(from, axes, to, how, work);
+        if (!work.rehearses) {
+            return;
+        }
+    }
     const volume::sampling_options options = options_of(how, axes);
     const std::int64_t needed = volume::prefilter_workspace(from.view(axes), to.view(axes), options).count();
     const view<std::byte> workspace{work.allocate(needed), {needed}, work.space()};
     if (work.rehearses) {
         return;
     }
-    for_each_tile(from.shape, std::max(tuned_tile, from.view(axes).extent().count()), [&](const tile& box) {
+    for_each_tile(from.shape, std::max(tuned_tile, plane), [&](const tile& box) {
         for_each_batch(from.part(box), axes, to.part(box), axes, [&](const auto& values, const auto& coefficients) {
             volume::prefilter_async(values, coefficients, options, workspace, work.in);
         });
