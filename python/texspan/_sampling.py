@@ -62,8 +62,8 @@ def sample_points(
     input: Memory, points: Memory, output: Memory, how: Spline, place: Place, direction: Memory | None = None
 ) -> None:
     """The first axis of `points` holds coordinates on the input's last axes, and its others are the output's last."""
-    if points.type in COMPLEX_PARTS or not 1 <= points.shape[0] <= 3:
-        raise WrongValue(f"there are {points.shape[0]} coordinates of {points.type}, and must be 1 to 3 real ones")
+    if 0 in input.shape and 0 not in output.shape:
+        raise WrongValue(f"the input is empty: its shape is {input.shape}, and the output's {output.shape}")
     if len(points.shape) <= 4:
         points = place.near(points)
         for source, destination, spline in _real_calls(input, output, how, place):

@@ -1,7 +1,5 @@
 #include "python/interpolation.hpp"
 
-#include "python/point_list.hpp"
-
 #include <texspan/copy.hpp>
 #include <texspan/detail/taps.hpp>
 
@@ -19,6 +17,9 @@ constexpr std::int64_t general_gpu_tile = std::int64_t{1} << 22;
 
 /// Where the outer coefficients of an axis are this many alike, the library continues them unchanged.
 constexpr int flat_margin = 3;
+
+/// A boolean is true from 1 on, less the noise of a spline's sums.
+constexpr double least_true = 1 - 1e-5;
 
 volume::sampling_options options_of(const spline& how, int axes) {
     return {.filter = how.filter(), .address = how.mode, .fill = how.fill, .axes = axes, .prefilter = false};
@@ -45,14 +46,14 @@ bool holds(scalar type, double value) {
     return value >= (detail::is_signed(type) ? -end : 0) && std::round(value) < end;
 }
 
-/// Converts floats, which it may overwrite. A boolean is true from 1 on, less the noise of a spline's sums.
+/// Converts floats, which it may overwrite.
 void deliver(const strided& floats, const strided& to, const stream& in) {
     if (!to.boolean) {
         copy_strided(floats, to, in);
         return;
     }
     // Saturating at 255 leaves 255 for true, and less for false.
-    copy_strided(floats, to, in, {.offset = 253.5 + 1e-5});
+    copy_strided(floats, to, in, {.offset = 254.5 - least_true});
     copy_strided(to, floats, in, {.offset = -254});
     copy_strided(floats, to, in);
 }
@@ -150,6 +151,18 @@ box3 last_axes_of(const tile& box, int axes) {
     return result;
 }
 
+void pick(const strided& input, const place_source& at, const box_coordinates& places, const strided& output,
+          const spline& how, const stream& in) {
+    const double value = !output.boolean ? how.fill : how.fill >= least_true ? 1 : 0;
+    std::uint64_t fill = 0;
+    copy(converted(view{&value, {1}, memory_space::host}), any_view{&fill, {output.type}, {1}, memory_space::host});
+    for_each_batch(input, at.input_axes, output, at.output_axes, [&](const auto& from, const auto& to) {
+        // It throws for an axis that is too long.
+        volume::gather_workspace(from, to, options_of(how, at.input_axes));
+        pick_nearest(from, at.input_axes, places, how.mode, fill, to, in);
+    });
+}
+
 /// The first axis becomes the channels, x first.
 volume::batch_view coordinates_of(const strided& points, const box3& box) {
     strided last = points;
@@ -184,6 +197,8 @@ void sample(const strided& input, const place_source& at, const strided& output,
     const scalar working = working_type(input.type, output.type);
     const spline how = with_usable_fill(asked, working, output.type);
     const bool is_tuned = working == scalar::float32 && (how.order == 1 || (how.order == 3 && axes == 3));
+    const bool picks = static_cast<bool>(at.coordinates_of);
+    const bool picks_bits = picks && input.type == output.type && (input.boolean || !output.boolean);
     const bool pads = how.order > 1 && how.input == contents::bare_coefficients &&
                       (how.mode == address::clamp || how.mode == address::border);
     strided voxels;
@@ -192,6 +207,8 @@ void sample(const strided& input, const place_source& at, const strided& output,
     } else if (how.order > 1 && how.input == contents::values) {
         voxels = work.scratch(working, input.shape);
         prefilter_last_axes(input, axes, voxels, how, work);
+    } else if (picks && !picks_bits && input.type != working) {
+        voxels = work.copy_of(input, working);
     } else if (is_tuned && !suits_tuned_kernels(input, axes) &&
                (work.rehearses || output.count() * 8 > input.count())) {
         voxels = work.copy_of(input, working);
@@ -199,11 +216,13 @@ void sample(const strided& input, const place_source& at, const strided& output,
         voxels = work.apart_from(output, input);
     }
 
-    const bool is_staged = output.boolean || !holds(output.type, how.fill) || (is_tuned && output.type != working);
+    const bool is_staged = !picks_bits && (output.boolean || !holds(output.type, how.fill) ||
+                                           ((is_tuned || picks) && output.type != working));
     const std::int64_t general_tile = work.is_gpu() ? general_gpu_tile : general_cpu_tile;
-    const std::int64_t most = std::min(output.count(), work.is_gpu() && !is_staged && !at.lists_points ? INT64_MAX
-                                                       : is_tuned && !at.lists_points                  ? tuned_tile
-                                                                                                       : general_tile);
+    const std::int64_t most = std::min(output.count(), at.lists_points               ? general_tile
+                                                       : work.is_gpu() && !is_staged ? INT64_MAX
+                                                       : is_tuned || picks           ? tuned_tile
+                                                                                     : general_tile);
     const strided staged = is_staged ? work.scratch(working, {most}) : strided{};
     const strided points = at.lists_points ? work.scratch(scalar::float64, {most, axes}) : strided{};
     if (work.rehearses) {
@@ -214,11 +233,16 @@ void sample(const strided& input, const place_source& at, const strided& output,
         tile planes{indices(voxels.rank()), voxels.shape};
         std::copy_n(box.origin.begin(), batch_axes, planes.origin.begin());
         std::copy_n(box.shape.begin(), batch_axes, planes.shape.begin());
-        const volume::places places = at.of(last_axes_of(box, at.output_axes), pads ? flat_margin : 0, points);
+        const box3 part = last_axes_of(box, at.output_axes);
         const strided samples = is_staged ? staged.dense(box.shape) : output.part(box);
-        for_each_batch(voxels.part(planes), axes, samples, at.output_axes, [&](const auto& from, const auto& to) {
-            volume::gather_async(from, places, to, options_of(how, axes), {}, work.in);
-        });
+        if (picks) {
+            pick(voxels.part(planes), at, at.coordinates_of(part, points), samples, how, work.in);
+        } else {
+            const volume::places places = at.of(part, pads ? flat_margin : 0, points);
+            for_each_batch(voxels.part(planes), axes, samples, at.output_axes, [&](const auto& from, const auto& to) {
+                volume::gather_async(from, places, to, options_of(how, axes), {}, work.in);
+            });
+        }
         if (is_staged) {
             deliver(samples, output.part(box), work.in);
         }
@@ -232,16 +256,20 @@ void sample_points(const strided& input, const strided& points, const std::optio
                    const strided& output, const spline& how, const workplace& work) {
     const strided coordinates = work.apart_from(output, points);
     const int axes = static_cast<int>(points.shape[0]);
-    const bool picks = how.order == 0 && !direction;
-    const auto places_of = [&](const box3& box, double padding, const strided& memory) {
-        if (picks) {
-            const volume::batch_view settled = point_list(memory, box.extent, axes);
+    if (how.order == 0 && !direction) {
+        const auto listed = [&](const box3& box, const strided& memory) {
+            box_coordinates found{.listed = reinterpret_cast<const double*>(memory.first)};
             for (int a = 0; a < axes; ++a) {
-                copy_async(converted(coordinates_of(coordinates, box).plane(0, a)), settled.plane(0, a), work.in);
-                settle_ties(settled.plane(0, a).as<double>(), {input.shape[input.rank() - 1 - a], how.mode}, work.in);
+                copy_async(converted(coordinates_of(coordinates, box).plane(0, a)),
+                           point_list(memory, box.extent, axes).plane(0, a), work.in);
+                found.formulas[a].length = input.shape[input.rank() - 1 - a];
             }
-            return volume::places::points(settled);
-        }
+            return found;
+        };
+        sample(input, {axes, points.rank() - 1, true, {}, listed}, output, how, work);
+        return;
+    }
+    const auto places_of = [&](const box3& box, double padding, const strided& /*memory*/) {
         volume::affine inward;
         for (int a = 0; a < axes; ++a) {
             inward.rows[a][3] = padding;
@@ -255,7 +283,7 @@ void sample_points(const strided& input, const strided& points, const std::optio
         everywhere.strides.resize(points.shape.size());
         return found.along(coordinates_of(everywhere, box));
     };
-    sample(input, {axes, points.rank() - 1, picks, places_of}, output, how, work);
+    sample(input, {axes, points.rank() - 1, false, places_of}, output, how, work);
 }
 
 void prefilter_axes(const strided& input, const std::vector<int>& axes, const strided& output, const spline& how,

@@ -2,6 +2,7 @@
 
 // The library's gather and prefilter, for arrays whose last one to three axes are sampled and whose others are a batch.
 
+#include "python/coordinates.hpp"
 #include "python/workplace.hpp"
 
 #include <texspan/volume/sampling.hpp>
@@ -34,10 +35,12 @@ scalar working_type(scalar input, scalar output);
 struct place_source {
     int input_axes = 0;
     int output_axes = 0;
-    /// Whether `of` needs memory for a float64 on each input axis of each voxel.
+    /// Whether its function needs memory for a float64 on each input axis of each voxel.
     bool lists_points = false;
     /// The places of a box of the output, in an input that has `padding` more voxels before each axis.
-    std::function<volume::places(const box3& box, double padding, const strided& memory)> of;
+    std::function<volume::places(const box3& box, double padding, const strided& memory)> of{};
+    /// In its place, for order 0.
+    std::function<box_coordinates(const box3& box, const strided& memory)> coordinates_of{};
 };
 
 /// A `place_source`'s memory, as a channel for each axis.

@@ -1,7 +1,5 @@
 #include "python/resampling.hpp"
 
-#include "python/point_list.hpp"
-
 #include <texspan/detail/filters.hpp>
 #include <texspan/error.hpp>
 
@@ -152,7 +150,7 @@ std::optional<std::array<double, 3>> resampling::exact_units(const axis_group& p
     // Up to here, rounding a map to its units moves no place by more than 2^-22 voxels.
     constexpr double farthest = 0x1p16;
     constexpr double unit_of_library = 0x1p-40;
-    if (working_ != scalar::float32 || how_.order == 0) {
+    if (working_ != scalar::float32) {
         return std::nullopt;
     }
     std::array<double, 3> units{};
@@ -182,15 +180,17 @@ place_source resampling::places_of(const axis_group& pass, const indices& shifts
     }
     for (int a = 0; a < std::ssize(pass.inputs); ++a) {
         const int i = from_end(pass.inputs, a);
-        formulas[a] = {.first = map_.first[i],
-                       .last = map_.last,
-                       .nearest = {how_.order == 0 ? input_shape_[i] : 0, how_.mode},
-                       .into_window = static_cast<double>(shifts[i]),
-                       .for_float32 = working_ == scalar::float32 && how_.order > 0};
+        formulas[a] = {.first = map_.first[i], .last = map_.last, .length = input_shape_[i], .shift = shifts[i]};
         for (int b = 0; b < output_axes; ++b) {
             formulas[a].before[b] = map_.before[from_end(pass.outputs, b)];
             formulas[a].factor[b] = map_.factors[i][from_end(pass.outputs, b)];
         }
+    }
+    if (how_.order == 0) {
+        const auto coordinates = [=](const box3& box, const strided& /*memory*/) {
+            return box_coordinates{{formulas[0], formulas[1], formulas[2]}, start + box.origin};
+        };
+        return {.input_axes = axes, .output_axes = output_axes, .coordinates_of = coordinates};
     }
     if (const auto units = exact_units(pass); units && !pass.inputs.empty()) {
         const auto stepped = [=, unit = *units](const box3& box, double padding, const strided& /*memory*/) {
@@ -204,18 +204,17 @@ place_source resampling::places_of(const axis_group& pass, const indices& shifts
                     map.rows[a][b] = rounded(formula.factor[b]);
                     map.rows[a][3] += map.rows[a][b] * static_cast<double>(start[b] + box.origin[b]);
                 }
-                map.rows[a][3] += padding + formula.into_window;
+                map.rows[a][3] += padding + static_cast<double>(formula.shift);
             }
             return volume::places{map};
         };
         return {axes, output_axes, false, stepped};
     }
+    const bool for_float32 = working_ == scalar::float32;
     const auto listed_points = [=, &in](const box3& box, double padding, const strided& memory) {
         const volume::batch_view points = point_list(memory, box.extent, axes);
         for (int a = 0; a < axes; ++a) {
-            coordinate_formula formula = formulas[a];
-            formula.padding = padding;
-            list_coordinates(formula, start + box.origin, points.plane(0, a).as<double>(), in);
+            list_coordinates(formulas[a], start + box.origin, padding, for_float32, points.plane(0, a).as<double>(), in);
         }
         return volume::places::points(points);
     };
