@@ -15,6 +15,7 @@ from ._memory import HOST, TYPES, Memory, Shape, device_name, size_of, type_name
 _DLPACK_HOSTS = (1, 3)
 _DLPACK_GPUS = (2, 13)
 _LEGACY_DEFAULT_STREAM = 1
+_HOST_VALUES = (np.ndarray, list, tuple, float, int)
 
 
 def is_plain(array: np.ndarray[Any, Any]) -> bool:
@@ -25,9 +26,11 @@ def is_plain(array: np.ndarray[Any, Any]) -> bool:
 def is_stored(array: Any) -> bool:
     """Whether it lies elsewhere than in memory, and is reached by slices, as zarr's and h5py's arrays are."""
     return (
-        not hasattr(array, "__dlpack__")
-        and not isinstance(array, np.generic)
-        and all(hasattr(array, name) for name in ("shape", "dtype", "__getitem__"))
+        hasattr(array, "shape")
+        and not hasattr(array, "__dlpack__")
+        and not isinstance(array, np.generic | type)
+        and hasattr(array, "dtype")
+        and hasattr(array, "__getitem__")
     )
 
 
@@ -146,8 +149,7 @@ class CuPy(Place):
     def __init__(self, array: Any) -> None:
         super().__init__()
         self.cupy = sys.modules["cupy"]
-        self.owner = array.device
-        self.device = self.owner.id
+        self.device = array.data.device_id
         self.stream = self.cupy.cuda.get_current_stream(self.device).ptr
 
     def own_memory(self, array: Any, argument: str) -> Memory | None:
@@ -158,9 +160,9 @@ class CuPy(Place):
 
     def empty(self, shape: Shape, dtype: Any) -> Any:
         if self.cupy.cuda.runtime.getDevice() == self.device:
-            return self.cupy.empty(shape, dtype)
-        with self.owner:
-            return self.cupy.empty(shape, dtype)
+            return self.cupy.ndarray(shape, dtype)
+        with self.cupy.cuda.Device(self.device):
+            return self.cupy.ndarray(shape, dtype)
 
     def allocate(self, size: int) -> int:
         self.held.append(block := self.empty((size,), np.uint8))
@@ -307,7 +309,7 @@ def worker_for(place: Place, device: Any) -> Place:
 
 def on_host(values: Any) -> Any:
     """A few numbers, such as a matrix, as something that NumPy can read."""
-    if isinstance(values, np.ndarray | list | tuple | float | int) or not hasattr(values, "__dlpack__"):
+    if isinstance(values, _HOST_VALUES) or not hasattr(values, "__dlpack__"):
         return values
     place = place_of(values, "an argument")
     source = place.readable(values, "an argument")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from . import _core
@@ -32,15 +32,18 @@ class LinearMap(NamedTuple):
     images: Sequence[int] = ()
 
 
-def _real_calls(input: Memory, output: Memory, how: Spline, place: Place) -> Iterator[tuple[Memory, Memory, Spline]]:
-    """Yields what each call takes. When all are made, the output is where it belongs."""
+def _run(
+    call: Callable[[Memory, Memory, Spline], None], input: Memory, output: Memory, how: Spline, place: Place
+) -> None:
+    """Makes the call with real numbers that lie on the place's device."""
     input = place.near(input)
     written = output if output.device == place.device else place.scratch(output.type, output.shape)
     if input.type in COMPLEX_PARTS:
-        splines = (how._replace(fill=how.fill.real), how._replace(fill=how.fill.imag))
-        yield from zip(input.real_parts(), written.real_parts(), splines, strict=True)
+        fills = how.fill.real, how.fill.imag
+        for source, destination, fill in zip(input.real_parts(), written.real_parts(), fills, strict=True):
+            call(source, destination, how._replace(fill=fill))
     else:
-        yield input, written, how
+        call(input, written, how)
     if written is not output:
         place.copy(written, output)
 
@@ -54,8 +57,11 @@ def resample(
     map: LinearMap, how: Spline, window: Memory, shifts: Sequence[int], box: Memory, origin: Sequence[int], place: Place
 ) -> None:
     """Writes the box of the output that starts at `origin`, from a window of the input that has these shifts."""
-    for source, destination, spline in _real_calls(window, box, how, place):
+
+    def call(source: Memory, destination: Memory, spline: Spline) -> None:
         _core.Resampling(map, spline, source.type, destination.type).run(source, shifts, destination, origin, place)
+
+    _run(call, window, box, how, place)
 
 
 def sample_points(
@@ -65,9 +71,8 @@ def sample_points(
     if 0 in input.shape and 0 not in output.shape:
         raise WrongValue(f"the input is empty: its shape is {input.shape}, and the output's {output.shape}")
     if len(points.shape) <= 4:
-        points = place.near(points)
-        for source, destination, spline in _real_calls(input, output, how, place):
-            _core.sample_points(source, points, destination, spline, place, direction=direction)
+        near = place.near(points)
+        _run(lambda a, b, c: _core.sample_points(a, near, b, c, place, direction=direction), input, output, how, place)
         return
     flat = (math.prod(points.shape[1:-2]), *points.shape[-2:])
     batch = output.shape[: len(input.shape) - points.shape[0]]
@@ -79,5 +84,4 @@ def sample_points(
 
 
 def prefilter(input: Memory, axes: Sequence[int], output: Memory, how: Spline, place: Place) -> None:
-    for source, destination, spline in _real_calls(input, output, how, place):
-        _core.prefilter(source, axes, destination, spline, place)
+    _run(lambda a, b, c: _core.prefilter(a, axes, b, c, place), input, output, how, place)

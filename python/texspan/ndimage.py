@@ -287,9 +287,10 @@ def _affine_map(input: Shape, output: Shape, matrix: Any, offset: Any) -> Linear
         raise WrongValue(f"no proper affine matrix provided: matrix has the shape {shape}, and must have 1 or 2 axes")
     rows = entries.tolist()
     if shape in ((rank, rank + 1), (rank + 1, rank + 1)):
-        if rows[rank:] not in ([], [[0] * rank + [1]]):
+        if shape[0] > rank and rows[rank] != [0] * rank + [1]:
             raise WrongValue(f"matrix is homogeneous, so its last row must be {[0] * rank + [1]}, and is {rows[rank]}")
-        first, rows = [row[rank] for row in rows[:rank]], [row[:rank] for row in rows[:rank]]
+        del rows[rank:]
+        first = [row.pop() for row in rows]
     elif shape[0] != rank:
         raise WrongValue(f"affine matrix has wrong number of rows: matrix is {shape}, and the input {input}")
     else:

@@ -56,7 +56,8 @@ TEXSPAN_OUT_OF_LINE std::int64_t index_outside(double place, std::int64_t length
     }
     double local = settled(place, static_cast<double>(length), mode) + static_cast<double>(shift);
     if (const int period = detail::period_of(mode, size); !(fabs(local) < farthest)) {
-        local = period > 0 && fabs(local) < INFINITY ? fmod(local, static_cast<double>(period)) : copysign(farthest, local);
+        local =
+            period > 0 && fabs(local) < INFINITY ? fmod(local, static_cast<double>(period)) : copysign(farthest, local);
     }
     const auto taps = detail::taps_of<filter_mode::nearest, double>(
         {static_cast<int>(floor(local)), local - floor(local)}, size, mode);

@@ -193,10 +193,11 @@ void sample(const strided& input, const place_source& at, const strided& output,
     if (output.count() == 0) {
         return;
     }
-    const int axes = at.input_axes;
+    int axes = at.input_axes;
     const scalar working = working_type(input.type, output.type);
     const spline how = with_usable_fill(asked, working, output.type);
-    const bool is_tuned = working == scalar::float32 && (how.order == 1 || (how.order == 3 && axes == 3));
+    const bool is_tuned =
+        working == scalar::float32 && (how.order == 1 || (how.order == 3 && (axes == 3 || at.as_volume)));
     const bool picks = static_cast<bool>(at.coordinates_of);
     const bool picks_bits = picks && input.type == output.type && (input.boolean || !output.boolean);
     const bool pads = how.order > 1 && how.input == contents::bare_coefficients &&
@@ -216,6 +217,11 @@ void sample(const strided& input, const place_source& at, const strided& output,
         voxels = work.apart_from(output, input);
     }
 
+    if (at.as_volume) {
+        voxels.shape.insert(voxels.shape.end() - axes, 4);
+        voxels.strides.insert(voxels.strides.end() - axes, 0);
+        ++axes;
+    }
     const bool is_staged = !picks_bits && (output.boolean || !holds(output.type, how.fill) ||
                                            ((is_tuned || picks) && output.type != working));
     const std::int64_t general_tile = work.is_gpu() ? general_gpu_tile : general_cpu_tile;

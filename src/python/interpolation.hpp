@@ -41,6 +41,9 @@ struct place_source {
     std::function<volume::places(const box3& box, double padding, const strided& memory)> of{};
     /// In its place, for order 0.
     std::function<box_coordinates(const box3& box, const strided& memory)> coordinates_of{};
+    /// The input is an image, and the places lie at z = 1 in four copies of it. The library's volume kernels are
+    /// several times as fast as those for images.
+    bool as_volume = false;
 };
 
 /// A `place_source`'s memory, as a channel for each axis.

@@ -193,8 +193,14 @@ place_source resampling::places_of(const axis_group& pass, const indices& shifts
         return {.input_axes = axes, .output_axes = output_axes, .coordinates_of = coordinates};
     }
     if (const auto units = exact_units(pass); units && !pass.inputs.empty()) {
+        constexpr std::int64_t large_image = 1 << 15;
+        // The cubic's bits depend on this choice, so neither the device nor the box can have a say there.
+        const bool as_volume = axes == 2 && output_axes == 2 &&
+                               output_shape_[pass.outputs[0]] * output_shape_[pass.outputs[1]] >= large_image &&
+                               (how_.order == 3 || (how_.order == 1 && !in.device().is_cuda()));
         const auto stepped = [=, unit = *units](const box3& box, double padding, const strided& /*memory*/) {
             volume::affine map{.rows = {}};
+            map.rows[2][3] = as_volume ? 1 : 0;
             for (int a = 0; a < axes; ++a) {
                 const coordinate_formula& formula = formulas[a];
                 const auto rounded = [&](double x) { return std::round(x / unit[a]) * unit[a]; };
@@ -208,13 +214,14 @@ place_source resampling::places_of(const axis_group& pass, const indices& shifts
             }
             return volume::places{map};
         };
-        return {axes, output_axes, false, stepped};
+        return {.input_axes = axes, .output_axes = output_axes, .of = stepped, .as_volume = as_volume};
     }
     const bool for_float32 = working_ == scalar::float32;
     const auto listed_points = [=, &in](const box3& box, double padding, const strided& memory) {
         const volume::batch_view points = point_list(memory, box.extent, axes);
         for (int a = 0; a < axes; ++a) {
-            list_coordinates(formulas[a], start + box.origin, padding, for_float32, points.plane(0, a).as<double>(), in);
+            list_coordinates(formulas[a], start + box.origin, padding, for_float32, points.plane(0, a).as<double>(),
+                             in);
         }
         return volume::places::points(points);
     };
@@ -233,6 +240,9 @@ void resampling::run(const strided& input, const indices& shifts, const strided&
         std::vector<int> order;
         std::vector<int> next_names;
         indices next_shape;
+        order.reserve(names.size());
+        next_names.reserve(names.size());
+        next_shape.reserve(names.size());
         for (int k = 0; k < current.rank(); ++k) {
             if (std::ranges::count(pass.inputs, ~names[k]) == 0) {
                 order.push_back(k);

@@ -18,6 +18,7 @@ struct shared_axis {
 /// The first `count` axes, merged where both arrays allow it, the longest last, and filled up to `least`.
 std::vector<shared_axis> shared_axes(const strided& a, const strided& b, int count, std::size_t least) {
     std::vector<shared_axis> axes;
+    axes.reserve(count + least);
     for (int k = 0; k < count; ++k) {
         const shared_axis next{a.shape[k], a.strides[k], b.strides[k]};
         if (!axes.empty() && axes.back().stride_of_a == next.length * next.stride_of_a &&
@@ -94,10 +95,10 @@ strided strided::part(const tile& box) const {
 }
 
 strided strided::transposed(const std::vector<int>& axes) const {
-    strided result{first, type, boolean, space};
-    for (const int k : axes) {
-        result.shape.push_back(shape[k]);
-        result.strides.push_back(strides[k]);
+    strided result{first, type, boolean, space, indices(axes.size()), indices(axes.size())};
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+        result.shape[k] = shape[axes[k]];
+        result.strides[k] = strides[axes[k]];
     }
     return result;
 }

@@ -21,7 +21,7 @@ def test_bricks_give_the_bits_of_the_whole(order, mode, device):
     if order < 2:
         sizes |= {((17, 23, 37), dtype): "50K" for dtype in "fHd"} | {((3, 5, 4, 151), "f"): "50K"}
     elif order == 3:
-        sizes |= {((131, 123), "H"): "120K", ((5, 97, 103), "f"): "400K"}
+        sizes |= {((191, 183), "H"): "200K", ((5, 97, 103), "f"): "400K"}
     shares = []
     for (shape, dtype), memory in sizes.items():
         values = noise(shape, dtype)

@@ -12,7 +12,9 @@ from texspan import ndimage
 
 def calls_with_results(order):
     random = np.random.default_rng(order)
-    for shape, dtype in itertools.product([(37,), (21, 35), (17, 19, 45), (3, 4, 5, 6)], "fdhFe?"):
+    for shape, dtype in itertools.product(
+        [(37,), (21, 35), *[(191, 183)] * (order in (1, 3)), (17, 19, 45), (3, 4, 5, 6)], "fdhFe?"
+    ):
         values = noise(shape, dtype)
         for name, arguments in all_calls(random, shape):
             options = {"order": order, "mode": random.choice(MODES).item(), "prefilter": random.random() < 0.8}

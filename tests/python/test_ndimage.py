@@ -26,7 +26,8 @@ def test_signatures_start_with_scipys(name):
 @pytest.mark.parametrize("mode", MODES)
 def test_values_agree_with_scipy(order, mode):
     random = np.random.default_rng(order)
-    for shape, dtype, prefilter in itertools.product([(29,), (23, 19), (11, 9, 13)], "fdD", (True, False)):
+    cases = [*itertools.product([(29,), (23, 19), (11, 9, 13)], "fdD"), *[((191, 183), "f")] * (order in (1, 3))]
+    for (shape, dtype), prefilter in itertools.product(cases, (True, False)):
         values = noise(shape, dtype)
         # SciPy cuts its prefilter's boundary short in these modes.
         is_rough = order > 1 and prefilter and mode in ("nearest", "grid-constant", "reflect")
