@@ -101,6 +101,8 @@ class Place:
     def copy(self, source: Memory, destination: Memory) -> None:
         for pair in zip(source.real_parts(), destination.real_parts(), strict=True):
             _core.copy(*pair, self)
+        if source.device != destination.device:
+            _core.synchronize(self)  # a copy of pinned memory is only queued
 
     def copy_of(self, memory: Memory) -> Memory:
         self.copy(memory, result := self.scratch(memory.type, memory.shape))

@@ -1,6 +1,7 @@
 #include "python/strided.hpp"
 
 #include <texspan/copy.hpp>
+#include <texspan/error.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -61,6 +62,10 @@ std::pair<const std::byte*, const std::byte*> range_of(const strided& array) {
 } // namespace
 
 std::int64_t count_of(const indices& shape) {
+    // A broadcast array can have more elements than any memory, and the size of a copy of it would overflow.
+    if (std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<double>{}) > 0x1p56) {
+        throw out_of_memory{"an array has more than 2^56 elements."};
+    }
     return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
 }
 

@@ -194,6 +194,12 @@ def test_empty_arrays_give_empty_results(device):
     assert ndimage.spline_filter(np.zeros((3, 0)), device=device).shape == (3, 0)
 
 
+def test_a_broadcast_array_that_no_memory_could_copy_is_refused():
+    endless = np.broadcast_to(np.uint8(1), (2**21, 2**20, 2**20))
+    with pytest.raises(MemoryError):
+        ndimage.affine_transform(endless, [1, 1, 1], 0.5, (2, 2, 2), float)
+
+
 class OnlyDlpack:
     def __init__(self, array):
         self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
