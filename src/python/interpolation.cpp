@@ -202,16 +202,16 @@ void sample(const strided& input, const place_source& at, const strided& output,
     const bool picks_bits = picks && input.type == output.type && (input.boolean || !output.boolean);
     const bool pads = how.order > 1 && how.input == contents::bare_coefficients &&
                       (how.mode == address::clamp || how.mode == address::border);
+    // For a few samples, reading the input as it lies is faster than copying it for the tuned kernels.
+    const bool repacks =
+        is_tuned && !suits_tuned_kernels(input, axes) && (work.rehearses || output.count() * 8 > input.count());
     strided voxels;
     if (pads) {
         voxels = padded(input, axes, working, how, work);
     } else if (how.order > 1 && how.input == contents::values) {
         voxels = work.scratch(working, input.shape);
         prefilter_last_axes(input, axes, voxels, how, work);
-    } else if (picks && !picks_bits && input.type != working) {
-        voxels = work.copy_of(input, working);
-    } else if (is_tuned && !suits_tuned_kernels(input, axes) &&
-               (work.rehearses || output.count() * 8 > input.count())) {
+    } else if ((picks && !picks_bits && input.type != working) || repacks) {
         voxels = work.copy_of(input, working);
     } else {
         voxels = work.apart_from(output, input);
@@ -280,7 +280,7 @@ void sample_points(const strided& input, const strided& points, const std::optio
         for (int a = 0; a < axes; ++a) {
             inward.rows[a][3] = padding;
         }
-        const auto found = volume::places::points(coordinates_of(coordinates, box), inward);
+        auto found = volume::places::points(coordinates_of(coordinates, box), inward);
         if (!direction) {
             return found;
         }

@@ -49,8 +49,8 @@ resampling::resampling(linear_map map, indices input_shape, indices output_shape
             throw usage_error{"matrix mixes the input's axes " + listed(group.inputs) + " into the output's " +
                               listed(group.outputs) + ", and at most three axes can mix."};
         }
-        if (is_unchanged(group) && !(prefers_volume && input_shape_[group.inputs[0]] >= many_images) &&
-            !(changes_nothing && passes_.empty())) {
+        const bool needs_a_pass = changes_nothing && passes_.empty();
+        if (is_unchanged(group) && !needs_a_pass && (!prefers_volume || input_shape_[group.inputs[0]] < many_images)) {
             kept_as_[group.inputs[0]] = group.outputs[0];
             continue;
         }
