@@ -26,11 +26,11 @@ export CXXFLAGS=-DFMT_HEADER_ONLY CUDAFLAGS=-DFMT_HEADER_ONLY LDFLAGS="-static-l
 export CUDAARCHS=${CUDAARCHS:-75-real;80-real;90-real;100-real;120}
 
 # conda's Highway calls a libgcc newer than such systems have. Under another name, auditwheel bundles that too.
-bundled=$folder/bundled
-mkdir -p "$bundled"
-patchelf --set-soname libgcc_hwy.so.1 --output "$bundled/libgcc_hwy.so.1" "$tools/lib/libgcc_s.so.1"
-patchelf --replace-needed libgcc_s.so.1 libgcc_hwy.so.1 --output "$bundled/libhwy.so.1" "$tools/lib/libhwy.so.1"
-export AUDITWHEEL_LD_LIBRARY_PATH=$bundled
+# Highway is replaced and not changed in place, since it is a hard link into micromamba's cache.
+highway=$(realpath "$tools/lib/libhwy.so.1")
+patchelf --set-soname libgcc_hwy.so.1 --output "$tools/lib/libgcc_hwy.so.1" "$tools/lib/libgcc_s.so.1"
+patchelf --replace-needed libgcc_s.so.1 libgcc_hwy.so.1 --output "$highway.new" "$highway"
+mv "$highway.new" "$highway"
 
 for version in ${PYTHON_VERSIONS:-3.11 3.12}; do
     environment "python$version" "python=$version"
