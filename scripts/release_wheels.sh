@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Leaves the wheels to publish in build/wheels: one for Python 3.11, and one for 3.12 and later. They need glibc 2.28,
-# and for a GPU a driver of CUDA 12. The compilers come from conda-forge, through micromamba.
+# and for a GPU a driver of CUDA 12. Run it on Debian 12. The compilers come from conda-forge, through micromamba.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 folder=$PWD/build/publish
@@ -15,7 +15,7 @@ environment() {
 }
 
 environment tools gxx_linux-64=13 sysroot_linux-64=2.28 cuda-version=12.9 cuda-nvcc cuda-cudart-static cuda-driver-dev \
-    fmt libhwy=1.4 cmake ninja patchelf
+    fmt cmake ninja
 tools=$folder/tools
 export PATH=$tools/bin:$PATH CMAKE_PREFIX_PATH=$tools:$tools/targets/x86_64-linux
 export CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++ CUDAHOSTCXX=x86_64-conda-linux-gnu-g++
@@ -25,12 +25,13 @@ export CXXFLAGS=-DFMT_HEADER_ONLY CUDAFLAGS=-DFMT_HEADER_ONLY LDFLAGS="-static-l
 # A driver older than CUDA 12.9 cannot compile this PTX, so each generation gets machine code.
 export CUDAARCHS=${CUDAARCHS:-75-real;80-real;90-real;100-real;120}
 
-# conda's Highway calls a libgcc newer than such systems have. Under another name, auditwheel bundles that too.
-# Highway is replaced and not changed in place, since it is a hard link into micromamba's cache.
-highway=$(realpath "$tools/lib/libhwy.so.1")
-patchelf --set-soname libgcc_hwy.so.1 --output "$tools/lib/libgcc_hwy.so.1" "$tools/lib/libgcc_s.so.1"
-patchelf --replace-needed libgcc_s.so.1 libgcc_hwy.so.1 --output "$highway.new" "$highway"
-mv "$highway.new" "$highway"
+# conda's Highway needs a newer libgcc than glibc 2.28's systems have. Debian 12's does not.
+if [[ ! -d $folder/highway ]]; then
+    (cd "$folder" && apt-get download libhwy1 libhwy-dev)
+    for package in "$folder"/libhwy*.deb; do dpkg --extract "$package" "$folder/highway"; done
+fi
+export AUDITWHEEL_LD_LIBRARY_PATH=$folder/highway/usr/lib/x86_64-linux-gnu
+export CMAKE_ARGS="${CMAKE_ARGS:-} -Dhwy_DIR=$AUDITWHEEL_LD_LIBRARY_PATH/cmake/hwy"
 
 for version in ${PYTHON_VERSIONS:-3.11 3.12}; do
     environment "python$version" "python=$version"
