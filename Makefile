@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 export TEXSPAN_DEMO_VOLUME := $(value VOLUME)
 export TEXSPAN_PREFIX := $(value PREFIX)
 
-.PHONY: command configure test-packages parts install package docs demo test bench clean
+.PHONY: command configure test-packages parts install package wheel docs demo test bench clean
 .NOTPARALLEL:
 
 command: configure
@@ -15,7 +15,10 @@ command: configure
 
 configure:
 	@scripts/setup.sh build
-	cmake --preset $(PRESET) $(CMAKE_FLAGS)
+	cmake --preset $(PRESET) $(WITH_PYTHON) $(CMAKE_FLAGS)
+
+# The Python package is built against the tests' Python, which no sanitizer's runtime is linked into.
+test bench: WITH_PYTHON = $(if $(filter release,$(PRESET)),-DTEXSPAN_PYTHON=ON)
 
 test-packages:
 	@scripts/setup.sh test
@@ -31,6 +34,10 @@ package:
 	cmake --preset package $(CMAKE_FLAGS)
 	cmake --build --preset package --parallel $(JOBS) --target texspan_parts
 	cpack --config build/package/CPackConfig.cmake -B "$$PWD/build/packages"
+
+wheel:
+	@scripts/setup.sh wheel
+	@scripts/wheel.sh
 
 docs:
 	@scripts/setup.sh docs
