@@ -47,6 +47,31 @@ TEST_P(same_bits, tuned_kernels_give_the_bits_of_the_taps) {
     }
 }
 
+TEST_P(same_bits, points_of_float32_give_the_bits_of_the_same_points_in_float64) {
+    const shape volume{{13, 9, 11}};
+    std::vector<double> values = noise(volume.count(), 1);
+    values[500] = NAN;
+    const batch input{dev, volume, values};
+    for (const extent3 extent : {extent3{37, 5, 9}, {40, 6, 1}, {70, 1, 1}}) {
+        std::vector<double> coordinates = noise(3 * extent.count(), 2, -1, 11);
+        std::ranges::transform(coordinates, coordinates.begin(), [](double x) { return std::round(x * 64) / 64; });
+        std::ranges::copy(std::array{infinity, double{NAN}, 0x1p40}, coordinates.begin() + 7);
+        const batch narrow{dev, {extent, 3, 1, scalar::float32, extent.depth == 1}, coordinates};
+        const batch wide{dev, {extent, 3, 1, scalar::float64}, coordinates};
+        const batch tuned{dev, {extent}};
+        const batch general{dev, {extent}};
+        for (const filter_mode filter : {filter_mode::linear, filter_mode::cubic}) {
+            for (const address mode : all_modes) {
+                const sampling_options how{filter, mode, 0.7, 3, false};
+                const affine to_voxels = mode == address::clamp ? oblique : affine{};
+                gather(dev, input, places::points(narrow, to_voxels), tuned, how);
+                gather(dev, input, places::points(wide, to_voxels), general, how);
+                ASSERT_TRUE(tuned.bits() == general.bits()) << name_of(how);
+            }
+        }
+    }
+}
+
 TEST_P(same_bits, a_resampler_gives_the_bits_of_gather_for_every_filter) {
     const extent3 size{19, 13, 11};
     const batch input{dev, {size}, noise(size.count(), 1)};

@@ -1,5 +1,6 @@
 // The tuned filters straight from global memory or a texture, for any map.
 
+#include "sampling/cuda/small_linear_filter.hpp"
 #include "sampling/cuda/tiles.hpp"
 
 namespace texspan::volume::detail {
@@ -8,31 +9,6 @@ namespace {
 constexpr int block_threads = 128;
 /// Eight blocks on a multiprocessor leave a thread 64 registers.
 constexpr int resident_blocks = 8;
-
-/// linear_filter for a window of fewer than 2^32 voxels, whose offsets take half the instructions. Its loads ask the L2
-/// cache for whole lines, of which the neighboring blocks need the rest.
-struct small_linear_filter : linear_filter {
-    static bool suits(const linear_filter& filter) {
-        const int (&extent)[3] = filter.input.extent;
-        return extent[2] * filter.voxels.slice + std::int64_t{extent[1]} * filter.voxels.row + extent[0] < UINT32_MAX;
-    }
-
-    __device__ static float read(const float* voxel) {
-        float value = 0;
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
-        asm("ld.global.nc.L2::128B.f32 %0, [%1];" : "=f"(value) : "l"(voxel));
-#else
-        value = *voxel;
-#endif
-        return value;
-    }
-
-    __device__ float plain(const position& p) const {
-        return clamped_blend<std::uint32_t>(
-            p, voxels.row, static_cast<std::uint32_t>(voxels.slice),
-            [&](std::uint32_t offset, int x) { return read(voxels.first + offset + x); });
-    }
-};
 
 /// cubic_texture_filter with no code for float weights, which would spill the kernel's registers.
 struct mirroring_cubic_filter : cubic_texture_filter {
@@ -178,14 +154,15 @@ void launch(const Filter& filter, const chain& map, index3 origin, view<typename
 
 template <class Filter, class Map>
 bool launch_tuned(const Filter& filter, const Map& map, index3 origin, const any_view& to, const stream& in) {
-    if constexpr (std::is_same_v<Map, lattice> &&
-                  (std::is_same_v<Filter, linear_filter> || std::is_same_v<Filter, cubic_filter>)) {
+    if constexpr (!std::is_same_v<Filter, linear_filter> && !std::is_same_v<Filter, cubic_filter>) {
+        return false;
+    } else if constexpr (std::is_same_v<Map, lattice>) {
         lattice from_origin = map;
         from_origin.origin = map.at(origin);
         return resample_in_columns(filter, from_origin, output_of<Filter>(to), in) ||
                resample_in_tiles(filter, from_origin, output_of<Filter>(to), in);
     } else {
-        return false;
+        return resample_at_points(filter, map, origin, output_of<Filter>(to), in);
     }
 }
 

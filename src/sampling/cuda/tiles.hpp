@@ -103,5 +103,7 @@ bool resample_in_tiles(const linear_filter& filter, const lattice& map, view<flo
 bool resample_in_tiles(const cubic_filter& filter, const lattice& map, view<float> to, const stream& in);
 template <class Filter>
 bool resample_in_columns(const Filter& filter, const lattice& map, view<float> to, const stream& in);
+bool resample_at_points(const linear_filter& filter, const chain& map, index3 origin, view<float> to, const stream& in);
+bool resample_at_points(const cubic_filter& filter, const chain& map, index3 origin, view<float> to, const stream& in);
 
 } // namespace texspan::volume::detail

@@ -41,6 +41,11 @@ TEXSPAN_INLINE cell<float> cell_of(std::int64_t at) {
 #endif
 }
 
+/// `coordinate` is within `farthest`.
+TEXSPAN_INLINE std::int64_t fixed_point_of(double coordinate) {
+    return static_cast<std::int64_t>(coordinate * static_cast<double>(one_voxel)) + rounding_bias;
+}
+
 TEXSPAN_INLINE int nearest_of(std::int64_t at) {
     return static_cast<int>((at + one_voxel / 2) >> fraction_bits);
 }

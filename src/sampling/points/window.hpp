@@ -91,7 +91,7 @@ struct window {
             if (!bring_within(farthest, a, p.on[a])) {
                 return false;
             }
-            found.on[a] = static_cast<std::int64_t>(p.on[a] * static_cast<double>(one_voxel)) + rounding_bias;
+            found.on[a] = fixed_point_of(p.on[a]);
         }
         return true;
     }
