@@ -9,10 +9,16 @@ namespace texspan::volume::detail {
 /// A thread takes this many rows, so that its loads are in flight together.
 constexpr int rows_of_a_thread = 8;
 
+/// Only the magnitude's exponent counts, and whether it is zero, so most lanes of a warp agree and one acts for them.
 // NOLINTNEXTLINE(readability-non-const-parameter)
-TEXSPAN_INLINE void raise_atomically(std::int64_t* most, std::int64_t value) {
+TEXSPAN_INLINE void raise_atomically(std::int64_t* most, double magnitude) {
+    const std::int64_t value = same_bits<std::int64_t>(magnitude) >> 52 << 52 | (magnitude != 0 ? 1 : 0);
 #if defined(__CUDA_ARCH__)
-    if (value > __ldcg(reinterpret_cast<const long long*>(most))) {
+    const unsigned active = __activemask();
+    const unsigned alike =
+        __match_any_sync(active, value) & __match_any_sync(active, reinterpret_cast<std::int64_t>(most));
+    const unsigned lane = (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize;
+    if (alike >> lane == 1 && value > __ldcg(reinterpret_cast<const long long*>(most))) {
         atomicMax(reinterpret_cast<long long*>(most), static_cast<long long>(value));
     }
 #else
@@ -41,7 +47,7 @@ struct largest_body {
             for (int k = 0; k < rows_of_a_thread; ++k) {
                 most = fmax(most, finite_size(value_at(item, channel, in_row(i, k, job.box.extent.height))));
             }
-            raise_atomically(sums.largest + item * job.channels + channel, same_bits<std::int64_t>(most));
+            raise_atomically(sums.largest + item * job.channels + channel, most);
         }
     }
 
