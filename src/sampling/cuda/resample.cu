@@ -1,6 +1,5 @@
 // The tuned filters straight from global memory or a texture, for any map.
 
-#include "sampling/cuda/small_linear_filter.hpp"
 #include "sampling/cuda/tiles.hpp"
 
 namespace texspan::volume::detail {
@@ -9,6 +8,26 @@ namespace {
 constexpr int block_threads = 128;
 /// Eight blocks on a multiprocessor leave a thread 64 registers.
 constexpr int resident_blocks = 8;
+
+/// linear_filter for a window that has small offsets. Its loads ask the L2
+/// cache for whole lines, of which the neighboring blocks need the rest.
+struct small_linear_filter : linear_filter {
+    __device__ static float read(const float* voxel) {
+        float value = 0;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+        asm("ld.global.nc.L2::128B.f32 %0, [%1];" : "=f"(value) : "l"(voxel));
+#else
+        value = *voxel;
+#endif
+        return value;
+    }
+
+    __device__ float plain(const position& p) const {
+        return clamped_blend<std::uint32_t>(
+            p, voxels.row, static_cast<std::uint32_t>(voxels.slice),
+            [&](std::uint32_t offset, int x) { return read(voxels.first + offset + x); });
+    }
+};
 
 /// cubic_texture_filter with no code for float weights, which would spill the kernel's registers.
 struct mirroring_cubic_filter : cubic_texture_filter {
@@ -124,7 +143,7 @@ dim3 block_for(extent3 output, int run) {
 template <class Filter>
 void launch(const Filter& filter, lattice map, index3 origin, view<typename Filter::value_type> to, cudaStream_t in) {
     if constexpr (std::is_same_v<Filter, linear_filter>) {
-        if (small_linear_filter::suits(filter)) {
+        if (has_small_offsets(filter.input, filter.voxels)) {
             launch(small_linear_filter{filter}, map, origin, to, in);
             return;
         }

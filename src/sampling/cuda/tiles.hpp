@@ -57,6 +57,11 @@ __device__ inline index3 tile_origin(const box3& part, int width, int height, in
             (part.origin.z + blockIdx.z) * depth};
 }
 
+/// Whether the window's offsets fit 32 bits, and so take half the instructions.
+inline bool has_small_offsets(const window& input, const memory_voxels<float>& voxels) {
+    return input.extent[2] * voxels.slice + std::int64_t{input.extent[1]} * voxels.row + input.extent[0] < UINT32_MAX;
+}
+
 /// Whether tiles fill an output well enough to pay for their boxes.
 inline bool is_worth_tiles(extent3 output, extent3 tile) {
     return output.count() >= 1 << 15 && output.width >= tile.width && output.height >= tile.height &&
@@ -103,7 +108,7 @@ bool resample_in_tiles(const linear_filter& filter, const lattice& map, view<flo
 bool resample_in_tiles(const cubic_filter& filter, const lattice& map, view<float> to, const stream& in);
 template <class Filter>
 bool resample_in_columns(const Filter& filter, const lattice& map, view<float> to, const stream& in);
-bool resample_at_points(const linear_filter& filter, const chain& map, index3 origin, view<float> to, const stream& in);
-bool resample_at_points(const cubic_filter& filter, const chain& map, index3 origin, view<float> to, const stream& in);
+template <class Filter>
+bool resample_at_points(const Filter& filter, const chain& map, index3 origin, view<float> to, const stream& in);
 
 } // namespace texspan::volume::detail

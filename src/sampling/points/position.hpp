@@ -41,9 +41,10 @@ TEXSPAN_INLINE cell<float> cell_of(std::int64_t at) {
 #endif
 }
 
-/// `coordinate` is within `farthest`.
-TEXSPAN_INLINE std::int64_t fixed_point_of(double coordinate) {
-    return static_cast<std::int64_t>(coordinate * static_cast<double>(one_voxel)) + rounding_bias;
+/// `coordinate` is within `farthest`. A float gives the same as its double.
+template <class Real>
+TEXSPAN_INLINE std::int64_t fixed_point_of(Real coordinate) {
+    return static_cast<std::int64_t>(coordinate * static_cast<Real>(one_voxel)) + rounding_bias;
 }
 
 TEXSPAN_INLINE int nearest_of(std::int64_t at) {
