@@ -5,7 +5,7 @@ from pathlib import Path
 
 from . import Timing, row, run_program
 
-# frame_texture has 8-bit frames. Those of floats take a second texture object, which fetch() reads.
+# frame_texture has 8-bit frames.
 TARGETS = {
     "sampler_fetch": 0.95,
     "frame_texture": 0.9,

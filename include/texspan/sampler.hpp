@@ -68,7 +68,7 @@ struct layer_number {
 struct sampler_state {
     /// With the texture's own settings.
     texture_handle filtered{};
-    /// Nearest, in texel coordinates.
+    /// Nearest, in texel coordinates. A GPU's clamped texture over pitched floats has none, and loads by index.
     texture_handle unfiltered{};
     vec<int, 3> size{};
     address_modes modes{};
@@ -100,6 +100,12 @@ TEXSPAN_HOST_DEVICE Result fetch_texel(const sampler_state& state, index3 i) {
     static_assert(!is_cubemap(Shape), "texspan: a cubemap is sampled by direction. Read its texels with a surface.");
     point3 at = center(i);
 #if defined(__CUDA_ARCH__)
+    if constexpr (Shape == array_shape::array2d && std::is_same_v<channel_t<Result>, float>) {
+        if (state.unfiltered.gpu == 0) {
+            const auto clamped = [](float center, int size) { return min(max(__float2int_rd(center), 0), size - 1); };
+            return load_by_index<Result>(state.filtered.gpu, clamped(at.x, state.size.x), clamped(at.y, state.size.y));
+        }
+    }
     // The texture unit clamps and borders by itself.
     const bool moves = state.repeats;
 #else

@@ -26,6 +26,38 @@ TEST(vec, computes_on_each_channel) {
     static_assert(!can_multiply<pixel, float> && !can_multiply<floats, ts::vec<double, 3>>);
 }
 
+template <class Texel>
+void expect_stored_bits(ts::device dev) {
+    constexpr int channels = ts::format_of<Texel>.channels;
+    constexpr std::uint32_t awkward[]{1, 0x7fc01234, 0x80000000, 0x3f800001, 0xff800000};
+    std::vector<std::uint32_t> bits(std::size_t{6} * channels);
+    for (std::size_t n = 0; n < bits.size(); ++n) {
+        bits[n] = awkward[n % 5];
+    }
+    ts::buffer<Texel> rows{dev, {3, 2}, ts::memory_kind::pitched};
+    ts::copy(ts::any_view{bits.data(), ts::format_of<Texel>, {3, 2}}, rows);
+    const ts::texture2d<Texel> texture{rows, {.filter = ts::filter::linear}};
+    ts::buffer<Texel> fetched{dev, {7, 4, 2}};
+    const auto hardware = texture.sampler();
+    const auto nearest = texture.sampler(ts::filter::nearest, ts::precision::exact);
+    const auto out = fetched.view();
+    ts::for_each(dev, {7, 4}, [=] TEXSPAN_HOST_DEVICE(ts::index3 i) {
+        out[i] = hardware.fetch({i.x == 6 ? std::int64_t{1} << 40 : i.x - 2, i.y - 1});
+        out[{i.x, i.y, 1}] = nearest.sample({static_cast<float>(i.x) - 1.5F, static_cast<float>(i.y) - 0.5F});
+    });
+    std::vector<std::uint32_t> found(std::size_t{56} * channels);
+    ts::copy(fetched, ts::any_view{found.data(), ts::format_of<Texel>, fetched.extent()});
+    for (int n = 0; n < 56 * channels; ++n) {
+        const int texel = std::clamp(n / channels / 7 % 4 - 1, 0, 1) * 3 + std::clamp(n / channels % 7 - 2, 0, 2);
+        EXPECT_EQ(found[n], bits[texel * channels + n % channels]) << n;
+    }
+}
+
+TEST_P(in_kernels, a_linear_texture_over_pitched_floats_fetches_their_bits) {
+    expect_stored_bits<float>(dev);
+    expect_stored_bits<ts::vec<float, 4>>(dev);
+}
+
 TEST(sizes, of_any_integer_type_make_an_extent) {
     EXPECT_EQ(ts::to_extent(std::size_t{5}, 3U), (ts::extent3{5, 3, 1}));
     EXPECT_EQ(ts::to_index(ts::vec<int, 2>{-5, 3}), (ts::index3{-5, 3, 0}));

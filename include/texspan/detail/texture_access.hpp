@@ -96,6 +96,18 @@ __device__ Result gpu_fetch(cudaTextureObject_t t, const fetch_request& r) {
     }
 }
 
+/// With integer coordinates the texture unit returns the stored bits, whatever its filter, and zero outside.
+template <class Floats>
+__device__ Floats load_by_index(cudaTextureObject_t t, int x, int y) {
+    float channels[4];
+    asm volatile("tex.2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+                 : "=f"(channels[0]), "=f"(channels[1]), "=f"(channels[2]), "=f"(channels[3])
+                 : "l"(t), "r"(x), "r"(y));
+    Floats result;
+    std::memcpy(static_cast<void*>(&result), channels, sizeof result);
+    return result;
+}
+
 #endif
 
 /// `Result` is a channel type, or a vector of them.

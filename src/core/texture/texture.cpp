@@ -35,6 +35,13 @@ bool keeps_texels_at_centers(const texture_settings& settings, scalar type) {
            (settings.filter == filter_mode::nearest || (settings.read == read_mode::normalized && !is_signed(type)));
 }
 
+bool loads_by_index(const texture_state& texture) {
+    const texture_settings& settings = texture.settings;
+    return texture.owner->gpu() != nullptr && !top_array(texture.source) && !settings.normalized &&
+           texture.layout.texel.type == scalar::float32 && settings.modes.x == address::clamp &&
+           settings.modes.y == address::clamp;
+}
+
 stream_tie tie_of(const texture_source& source) {
     if (const std::shared_ptr<array_storage> array = top_array(source)) {
         return *array->tie;
@@ -172,7 +179,7 @@ texture_state::texture_state(texture_source from, const texture_settings& how)
     }
     if (filtered && keeps_texels_at_centers(settings, layout.texel.type)) {
         unfiltered = filtered;
-    } else if (!source.unshaped && !is_cubemap(layout.shape)) {
+    } else if (!source.unshaped && !is_cubemap(layout.shape) && !loads_by_index(*this)) {
         unfiltered = owner->make_texture(level_zero(source), in_texel_coordinates(settings, filter_mode::nearest));
     }
 }
@@ -181,8 +188,8 @@ texture_state::~texture_state() {
     if (sampler_escaped) {
         (filtered ? filtered : unfiltered)
             ->outlive_kernels(tie ? tie : tie_of(source),
-                              std::make_shared<std::array<std::shared_ptr<texture_object>, 3>>(
-                                  std::array{filtered, unfiltered, blending}));
+                              std::make_shared<std::array<std::shared_ptr<texture_object>, 4>>(
+                                  std::array{filtered, unfiltered, blending, picking}));
     }
 }
 
@@ -222,7 +229,15 @@ sampler_state texture_base::interpolator_state(bool blends_in_hardware) const {
         texture.blending = texture.owner->make_texture(level_zero(texture.source),
                                                        in_texel_coordinates(texture.settings, filter_mode::linear));
     }
-    return state_with(texture, texture.blending.get());
+    sampler_state state = state_with(texture, texture.blending.get());
+    if (!texture.unfiltered && loads_by_index(texture)) {
+        if (!texture.picking) {
+            texture.picking = texture.owner->make_texture(texture.source,
+                                                          in_texel_coordinates(texture.settings, filter_mode::nearest));
+        }
+        state.unfiltered = texture.picking->handle();
+    }
+    return state;
 }
 
 void throw_fetch_on_host() {
