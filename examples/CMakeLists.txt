@@ -6,6 +6,9 @@ function(texspan_add_example name file)
     target_link_libraries(${name} PRIVATE texspan::texspan ${ARGN})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
     add_test(NAME example.${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+    # GCC 12's LeakSanitizer can crash on the thread-local storage of a library that was loaded late, as Mesa is.
+    set_property(TEST example.${name} PROPERTY ENVIRONMENT_MODIFICATION
+        ASAN_OPTIONS=string_append::intercept_tls_get_addr=0)
     set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
