@@ -44,9 +44,6 @@ affine matrix_from(const std::string& text) {
 } // namespace
 
 geometry_flags::geometry_flags(CLI::App& command) : command_(command) {
-    const auto files = [&](const char* flag, std::vector<std::string>& into, const char* help) {
-        return command.add_option(flag, into, help)->allow_extra_args(false)->type_name("FILE");
-    };
     CLI::Option* matrix = command
                               .add_option_function<std::string>(
                                   "--matrix", [this](const std::string& text) { matrix_ = matrix_from(text); },
@@ -68,26 +65,16 @@ geometry_flags::geometry_flags(CLI::App& command) : command_(command) {
                 "The output's spacing, in mm or with a unit: um, nm, A")
             ->type_name("S[,S,S]");
     CLI::Option* like = command.add_option("--like", like_, "Give the output this file's grid")->type_name("REF");
-    const std::array chained{
-        files("--transform", transforms_, "An ITK or ANTs linear transform, text or .mat"),
-        files("--inverse-transform", inverse_transforms_, "The inverse of such a transform"),
-        files("--warp", warps_,
-              "A displacement field. These three repeat: an output point meets the first listed first")};
-    CLI::Option* flirt =
-        command.add_option("--flirt", flirt_, "An FSL matrix from the input to REF")->type_name("FILE");
 
     size->needs(matrix)->excludes(like);
     axis->needs(rotate);
     fit->needs(rotate)->excludes(like);
     spacing->excludes(like);
     matrix->excludes(rotate)->excludes(spacing);
-    flirt->needs(like)->excludes(matrix)->excludes(rotate);
-    for (CLI::Option* flag : chained) {
-        flag->excludes(matrix)->excludes(flirt)->group("Geometry");
-    }
-    for (CLI::Option* flag : {matrix, size, rotate, axis, fit, spacing, like, flirt}) {
+    for (CLI::Option* flag : {matrix, size, rotate, axis, fit, spacing, like}) {
         flag->group("Geometry");
     }
+    transforms_ = std::make_unique<transform_flags>(command);
 }
 
 volume::vector3 geometry_flags::spacing_for(const volume::description& input, const io::warning_handler& warn) const {
@@ -119,29 +106,9 @@ affine geometry_flags::rotation(const volume::grid& input) const {
     return volume::rotation(input, degrees_, {axis_[0], axis_[1], axis_[2]});
 }
 
-void geometry_flags::add_steps(const volume::grid& input, io::registration& chain) const {
-    auto transform = transforms_.begin();
-    auto inverse = inverse_transforms_.begin();
-    auto warp = warps_.begin();
-    for (const CLI::Option* flag : command_.parse_order()) {
-        if (flag->check_lname("rotate")) {
-            chain.add(rotation(input));
-        } else if (flag->check_lname("transform")) {
-            chain.add_itk(*transform++);
-        } else if (flag->check_lname("inverse-transform")) {
-            chain.add_itk(*inverse++, true);
-        } else if (flag->check_lname("warp")) {
-            chain.add_warp(*warp++);
-        } else if (flag->check_lname("flirt")) {
-            chain.add_flirt(flirt_);
-        }
-    }
-}
-
 /// A registration brings its own program's rule for a file that states no orientation.
 bool geometry_flags::relies_on_guess(const volume::description& input, const volume::description& reference) const {
-    const bool registered = has("--transform") || has("--inverse-transform") || has("--warp") || has("--flirt");
-    const bool by_header = !registered && !matrix_ && input.grid.to_world != reference.grid.to_world;
+    const bool by_header = !transforms_->any() && !matrix_ && input.grid.to_world != reference.grid.to_world;
     return (input.unknown_orientation && has("--rotate")) ||
            (by_header && (input.unknown_orientation || reference.unknown_orientation));
 }
@@ -155,7 +122,7 @@ geometry geometry_flags::resolve(const volume::description& input, const io::rea
                         "right to left: check left and right",
                         input.unknown_orientation ? "input" : "reference"));
     }
-    geometry result{reference, {input, reference, others}};
+    geometry result{reference, transforms_->chains(input, reference, others, rotation(input.grid))};
     volume::grid& grid = result.place.grid;
     if (matrix_) {
         matrix_->inverse(); // refuses one that is singular or not finite
@@ -165,14 +132,13 @@ geometry geometry_flags::resolve(const volume::description& input, const io::rea
             grid.extent[static_cast<int>(a)] = a < size_.size() ? static_cast<std::int64_t>(size_[a]) : 1;
         }
     } else {
-        add_steps(input.grid, result.chain);
         if (fit_) {
             grid = enlarged_to_fit(grid, rotation(input.grid));
         }
         if (has("--spacing")) {
             grid = with_spacing(grid, spacing_for(input, reading.warn));
         }
-        result.output_to_input = between_voxels(grid, result.chain.in_world(), input.grid);
+        result.output_to_input = between_voxels(grid, result.chains.front().in_world(), input.grid);
     }
     // A grid with no orientation is taken to lie about its center, which only --matrix moves.
     if (reference.unknown_orientation ? matrix_ && grid != reference.grid : grid.to_world != reference.grid.to_world) {

@@ -3,8 +3,7 @@
 // The flags of `resample` that say where the output lies, and which place in the input each of its voxels reads.
 
 #include "cli/numbers.hpp"
-
-#include <texspan/io/transforms.hpp>
+#include "cli/transform_flags.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -13,8 +12,8 @@ namespace texspan::cli {
 struct geometry {
     /// The input's or the reference's, with the output's grid.
     volume::description place;
-    /// Holds the fields that the transform points into.
-    io::registration chain;
+    /// One, or one for each frame. They hold the fields that the transform points into.
+    std::vector<io::registration> chains;
     volume::transform output_to_input{};
 };
 
@@ -28,12 +27,11 @@ public:
     /// Opens the files that the flags name. Warnings go to `reading.warn`.
     geometry resolve(const volume::description& input, const io::read_options& reading) const;
 
-    int warp_count() const { return static_cast<int>(warps_.size()); }
+    int warp_count() const { return transforms_->warp_count(); }
 
 private:
     bool has(const char* flag) const { return command_.count(flag) > 0; }
     volume::affine rotation(const volume::grid& input) const;
-    void add_steps(const volume::grid& input, io::registration& chain) const;
     volume::vector3 spacing_for(const volume::description& input, const io::warning_handler& warn) const;
     bool relies_on_guess(const volume::description& input, const volume::description& reference) const;
 
@@ -45,10 +43,7 @@ private:
     bool fit_ = false;
     lengths spacing_;
     std::string like_;
-    std::string flirt_;
-    std::vector<std::string> transforms_;
-    std::vector<std::string> inverse_transforms_;
-    std::vector<std::string> warps_;
+    std::unique_ptr<transform_flags> transforms_;
 };
 
 } // namespace texspan::cli
