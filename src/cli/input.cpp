@@ -2,6 +2,8 @@
 
 #include "cli/progress.hpp"
 
+#include <texspan/io/series.hpp>
+
 namespace texspan::cli {
 namespace {
 
@@ -20,6 +22,12 @@ io::read_options default_reading() {
 std::unique_ptr<volume::source> open_input(const std::string& file, const io::read_options& options) {
     opened.emplace_back(file);
     return io::open(file, options);
+}
+
+std::unique_ptr<volume::source> open_inputs(const std::vector<std::filesystem::path>& files,
+                                            const io::read_options& options) {
+    opened.insert(opened.end(), files.begin(), files.end());
+    return io::open_joined(files, options);
 }
 
 std::unique_ptr<volume::sink> create_output(const std::string& file, const volume::description& about) {

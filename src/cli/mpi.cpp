@@ -94,9 +94,9 @@ public:
     int rank_on_machine() const override { return rank_on_machine_; }
 
     std::unique_ptr<volume::sink> create_output(const std::string& file, const volume::description& about,
-                                                const std::string& input) override {
+                                                const std::vector<std::filesystem::path>& inputs) override {
         clean_up_on_signals();
-        const io::write_options options{{input}, rank_ == 0 ? default_reading().warn : nullptr};
+        const io::write_options options{inputs, rank_ == 0 ? default_reading().warn : nullptr};
         return io::create_shared(file, about, std::make_unique<mpi_file>(rank_), options);
     }
 

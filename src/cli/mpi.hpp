@@ -23,7 +23,7 @@ public:
 
     /// One file for all ranks, which takes its name once all have called commit().
     virtual std::unique_ptr<volume::sink> create_output(const std::string& file, const volume::description& about,
-                                                        const std::string& input) = 0;
+                                                        const std::vector<std::filesystem::path>& inputs) = 0;
 
     /// Gives this rank its share of the work, and a memory cap that suits every rank's device.
     virtual void share(volume::work_options& work) const = 0;

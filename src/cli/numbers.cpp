@@ -3,7 +3,6 @@
 #include <texspan/error.hpp>
 #include <texspan/io/units.hpp>
 
-#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -41,6 +40,21 @@ std::vector<double> numbers_in(const char* flag, const std::string& text) {
         }
     }
     return numbers;
+}
+
+CLI::Option* add_numbers(CLI::App& command, const char* flag, const char* form, const char* help,
+                         std::vector<double>& into, std::size_t least, bool (*allowed)(double), const char* rule) {
+    const auto read = [=, &into](const std::string& text) {
+        into = numbers_in(flag, text);
+        if (into.size() < least || into.size() > 3 || !std::ranges::all_of(into, allowed)) {
+            throw CLI::ValidationError(flag, fmt::format("give {}, each {}", form, rule));
+        }
+    };
+    return command.add_option_function<std::string>(flag, read, help)->type_name(form);
+}
+
+bool is_size(double number) {
+    return number >= 1 && number < 0x1p31 && number == std::floor(number);
 }
 
 lengths lengths_in(const char* flag, const std::string& text, std::size_t least) {

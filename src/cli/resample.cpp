@@ -6,6 +6,7 @@
 #include "cli/resample_geometry.hpp"
 #include "cli/resample_hints.hpp"
 #include "cli/sampling_flags.hpp"
+#include "cli/selection_flags.hpp"
 #include "cli/subcommand.hpp"
 #include "cli/text.hpp"
 #include "cli/type_names.hpp"
@@ -18,9 +19,12 @@ namespace texspan::cli {
 namespace {
 
 struct arguments {
-    explicit arguments(CLI::App& command) : where(command), placing(command) {}
+    explicit arguments(CLI::App& command) : where(command), placing(command), selecting(command) {}
 
-    std::string input;
+    /// The inputs, and last the output. The first two have names of their own in the help.
+    std::array<std::string, 2> first_files;
+    std::vector<std::string> more_files;
+    std::vector<std::filesystem::path> inputs;
     std::string output;
     std::optional<scalar> type;
     bool same_type = false;
@@ -29,13 +33,45 @@ struct arguments {
     bool mpi = false;
     device_option where;
     geometry_flags placing;
+    selection_flags selecting;
     std::shared_ptr<sampling_flags> sampling;
     std::shared_ptr<io::read_options> reading;
 };
 
-volume::description describe_output(const arguments& given, const volume::description& input, const geometry& placed,
-                                    filter_mode filter) {
-    volume::description output = resampled(input, placed.place, placed.output_to_input, filter);
+void part_inputs_from_output(arguments& given) {
+    given.inputs.assign(given.first_files.begin(), given.first_files.end());
+    given.inputs.insert(given.inputs.end(), given.more_files.begin(), given.more_files.end());
+    const std::filesystem::path last = given.inputs.back();
+    given.inputs.pop_back();
+    given.output = last;
+    if (double number = 0; !given.more_files.empty() && CLI::detail::lexical_cast(given.output, number)) {
+        throw CLI::ValidationError(given.output,
+                                   "a number stands where the output should; join a flag's numbers with commas");
+    }
+}
+
+/// A pattern such as vol*.nii, with the output forgotten, would lose its last file.
+void refuse_an_input_as_output(const arguments& given) {
+    io::read_options quietly = *given.reading;
+    quietly.warn = {};
+    const auto shape_of = [&](const std::filesystem::path& file) {
+        const volume::description about = io::open(file, quietly)->describe();
+        return std::pair{about.grid.extent, about.frames};
+    };
+    try {
+        if (shape_of(given.output) != shape_of(given.inputs.back())) {
+            return;
+        }
+    } catch (const io::file_error&) {
+        return;
+    }
+    throw CLI::ValidationError(given.output, "the last file is the output, and this looks like one more input: name "
+                                             "a new file after it, or remove it first");
+}
+
+volume::description describe_output(const arguments& given, const volume::description& input,
+                                    const volume::description& part, const geometry& placed, filter_mode filter) {
+    volume::description output = resampled(part, placed.place, placed.output_to_input, filter);
     if (given.type || given.same_type) {
         output.stored.type = given.type.value_or(input.stored.type);
         output.slope = given.same_type ? input.slope : 1;
@@ -84,10 +120,11 @@ void print_output(const volume::description& output) {
 
 /// Throws whatever the run would before it reads a voxel.
 void rehearse(const volume::source& input, const volume::sink& sink, const volume::description& output,
-              const volume::transform& map, const volume::interpolation& how, const volume::work_options& work) {
+              std::span<const volume::transform> maps, const volume::interpolation& how,
+              const volume::work_options& work) {
     rehearsal files{input, sink};
     try {
-        volume::resample(files, files, output, map, how, work);
+        resample_frames(files, files, output, maps, how, work);
     } catch (const rehearsal::ended&) { // NOLINT(bugprone-empty-catch): that is its good end
     }
 }
@@ -109,12 +146,21 @@ void run(const arguments& given, mpi_job* ranks) {
     if (!speaks) {
         reading.warn = [](const std::string&) {};
     }
-    const std::unique_ptr<volume::source> input = open_input(given.input, reading);
+    const bool joins = given.inputs.size() > 1;
+    if (joins) {
+        refuse_an_input_as_output(given);
+    }
+    const std::unique_ptr<volume::source> whole = open_inputs(given.inputs, reading);
+    const volume::selection part = given.selecting.for_input(whole->describe());
+    const std::unique_ptr<volume::source> input = selected(*whole, part);
     const volume::description& about = input->describe();
-    const geometry placed = given.placing.resolve(about, reading);
-    const volume::transform& map = placed.output_to_input;
-    volume::interpolation how = given.sampling->for_input(about, speaks);
-    const volume::description output = describe_output(given, about, placed, how.filter);
+    const geometry placed = given.placing.resolve(whole->describe(), about, part.first_frame, reading);
+    const std::span<const volume::transform> maps = placed.output_to_input;
+    const volume::transform& map = maps.front();
+    const bool moves = given.placing.only_moves() && (given.placing.reorders() || given.selecting.any() || joins);
+    volume::interpolation how = given.sampling->for_input(about, speaks && !moves);
+    how.filter = moves ? given.sampling->filter.value_or(filter_mode::nearest) : how.filter;
+    const volume::description output = describe_output(given, whole->describe(), about, placed, how.filter);
     if (given.antialias) {
         if (how.filter == filter_mode::nearest) {
             throw CLI::ValidationError("--antialias",
@@ -130,14 +176,14 @@ void run(const arguments& given, mpi_job* ranks) {
     }
 
     const std::unique_ptr<volume::sink> sink = ranks != nullptr
-                                                   ? ranks->create_output(given.output, output, given.input)
+                                                   ? ranks->create_output(given.output, output, given.inputs)
                                                    : create_output(given.output, output);
     limit_staging(given.sampling->memory);
     volume::work_options work =
         work_for(given, ranks,
                  core_seconds(about, how, static_cast<double>(output.grid.extent.count()), given.placing.warp_count()));
     if (given.dry_run) {
-        rehearse(*input, *sink, output, map, how, work);
+        rehearse(*input, *sink, output, maps, how, work);
         return;
     }
     progress bar{"resample"};
@@ -146,7 +192,7 @@ void run(const arguments& given, mpi_job* ranks) {
     }
     label_watch watched{*input};
     const bool may_blend_labels = speaks && !about.labels && how.filter != filter_mode::nearest;
-    std::int64_t clipped = volume::resample(may_blend_labels ? watched : *input, *sink, output, map, how, work).clipped;
+    std::int64_t clipped = resample_frames(may_blend_labels ? watched : *input, *sink, output, maps, how, work).clipped;
     sink->commit();
     watched.say_if_blended(map);
     clipped = ranks != nullptr ? ranks->sum(clipped) : clipped;
@@ -158,8 +204,11 @@ void run(const arguments& given, mpi_job* ranks) {
 
 subcommand::action define(CLI::App& command) {
     const auto given = std::make_shared<arguments>(command);
-    command.add_option("IN", given->input, "A volume file, or a folder of slices")->required();
-    command.add_option("OUT", given->output, "The extension names the format")->required();
+    command
+        .add_option("IN", given->first_files[0], "A volume file, or a folder of slices. Several are joined as frames")
+        ->required();
+    command.add_option("OUT", given->first_files[1], "The extension names the format")->required();
+    command.add_option("MORE", given->more_files)->group("");
     given->sampling = add_sampling_flags(command);
     command.add_flag("--antialias", given->antialias, "Smooth the input before shrinking it")->group("Sampling");
     std::vector<std::string> types = type_names();
@@ -180,8 +229,11 @@ subcommand::action define(CLI::App& command) {
                    "  texspan resample ct.nrrd small.nrrd --spacing 2 --antialias --type same\n"
                    "  texspan resample t1.nii.gz in_mni.nii.gz --like mni.nii.gz --filter cubic \\\n"
                    "      --warp 1Warp.nii.gz --transform 0GenericAffine.mat\n"
+                   "  texspan resample ct.nii.gz upright.nii.gz --square --orient RAS --spacing 1\n"
+                   "  texspan resample vol*.nii run.nii.gz --frames 4: --crop 8:56,4:60,:\n"
                    "  texspan resample huge.tif shifted.tif --matrix \"1 0 0 0.5  0 1 0 0  0 0 1 0\" --memory 8G");
     return [given] {
+        part_inputs_from_output(*given);
         if (given->mpi) {
             mpi_job::run([&](mpi_job& ranks) { run(*given, &ranks); });
         } else {

@@ -119,7 +119,8 @@ void warn_of_changes(const flat_plan& plan, std::string_view format, bool holds_
     }
     if (!outdated.empty()) {
         warn(handler, plan.file,
-             fmt::format("dropped, since the voxels have moved or turned: the input's {}", listed(outdated)));
+             fmt::format("dropped, since the frames have changed or the voxels have moved or turned: the input's {}",
+                         listed(outdated)));
     }
     const std::string type = to_string(plan.written.stored.type);
     if (plan.given.vectors_to_ras != plan.written.vectors_to_ras) {

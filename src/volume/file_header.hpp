@@ -20,6 +20,8 @@ struct header_field {
     std::string value{};
     /// What it needs has changed.
     bool outdated = false;
+    /// It is true only of these frames, as a gradient for each is, or the time of the first.
+    bool counts_frames = false;
 };
 
 struct file_header {
@@ -33,5 +35,8 @@ struct file_header {
     /// From a voxel to FSL's coordinates, if the grid alone does not tell.
     std::optional<affine> fsl_grid{};
 };
+
+/// The description of some of a volume's frames, or of more than its own.
+description with_frames(description about, std::int64_t frames);
 
 } // namespace texspan::volume::detail

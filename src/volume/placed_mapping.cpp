@@ -6,6 +6,9 @@
 
 #include <texspan/copy.hpp>
 
+#include <algorithm>
+#include <span>
+
 namespace texspan::volume::detail {
 
 void check_can_stage(const stream& in, const char* remedy) {
@@ -14,15 +17,27 @@ void check_can_stage(const stream& in, const char* remedy) {
     }
 }
 
-placed_mapping::placed_mapping(const any_mapping& mapping, const stream& in) : mapping_(mapping) {
+void placed_mapping::change_to(const any_mapping& mapping, const stream& in) {
+    mapping_ = mapping;
     chain* steps = std::get_if<chain>(&mapping_);
-    for (int k = 0; steps != nullptr && k < steps->field_count; ++k) {
-        view<const vec<float, 3>>& offsets = steps->fields[k].offsets;
-        if (!reaches(in.device(), offsets)) {
-            check_can_stage(in, "Put the displacement fields on the device first.");
-            copy_async(offsets, fields_.emplace_back(in.device(), offsets.extent()), in);
-            offsets = fields_.back().view();
+    const std::span<field_step> needed = steps != nullptr
+                                             ? std::span<field_step>{steps->fields, steps->fields + steps->field_count}
+                                             : std::span<field_step>{};
+    std::erase_if(fields_, [&](const field_copy& held) {
+        return std::ranges::none_of(needed, [&](const field_step& step) { return same_offsets(step, held.original); });
+    });
+    for (field_step& step : needed) {
+        if (reaches(in.device(), step.offsets)) {
+            continue;
         }
+        auto held =
+            std::ranges::find_if(fields_, [&](const field_copy& each) { return same_offsets(step, each.original); });
+        if (held == fields_.end()) {
+            check_can_stage(in, "Put the displacement fields on the device first.");
+            held = fields_.insert(held, {step, buffer<vec<float, 3>>{in.device(), step.offsets.extent()}});
+            copy_async(step.offsets, held->offsets, in);
+        }
+        step.offsets = held->offsets.view();
     }
 }
 

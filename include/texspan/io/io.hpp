@@ -2,6 +2,7 @@
 
 #include <texspan/io/files.hpp>
 #include <texspan/io/outputs.hpp>
+#include <texspan/io/series.hpp>
 #include <texspan/io/statistics.hpp>
 #include <texspan/io/tables.hpp>
 #include <texspan/io/transforms.hpp>

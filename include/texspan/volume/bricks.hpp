@@ -45,6 +45,11 @@ struct work_report {
 work_report resample(source& from, sink& to, const description& output, const transform& output_to_input,
                      const interpolation& how = {}, const work_options& options = {});
 
+/// The same with a transform for each frame, or one for all. Fields that the frames share are read and copied once.
+work_report resample_frames(source& from, sink& to, const description& output,
+                            std::span<const transform> output_to_input, const interpolation& how = {},
+                            const work_options& options = {});
+
 /// The same between two views of host memory that do not overlap, with the same number of channels.
 work_report resample(const any_view& from, const any_view& to, const transform& output_to_input,
                      const interpolation& how = {}, const work_options& options = {});

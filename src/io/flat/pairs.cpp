@@ -49,6 +49,7 @@ void key_value_pairs::carry(const char* format, file_header& rest) const {
     for (const kind& each : kinds) {
         if (const auto found = lines_.find(each.key); found != lines_.end()) {
             rest.fields.push_back({format, each.name, each.need, each.key, found->second});
+            rest.fields.back().counts_frames = found->first == "diffusion";
         }
     }
 }

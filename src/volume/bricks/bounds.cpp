@@ -112,11 +112,37 @@ point place_of(const chain& map, index3 voxel) {
 }
 
 bounds image_of(const chain& map, const box3& output) {
-    bounds reached = through(map.first, bounds_of(output));
-    for (int k = 0; k < map.field_count; ++k) {
-        reached = through(map.fields[k].after, displaced(map.fields[k], reached));
+    return image_finder{}(map, output);
+}
+
+bool share_fields(const chain& one, const chain& other) {
+    const auto same = [](const matrix& a, const matrix& b) {
+        return std::ranges::equal(a.rows, b.rows, std::ranges::equal);
+    };
+    if (one.field_count != other.field_count || one.field_count == 0 || !same(one.first, other.first)) {
+        return false;
     }
-    return reached;
+    for (int k = 0; k < one.field_count; ++k) {
+        const field_step& a = one.fields[k];
+        const field_step& b = other.fields[k];
+        if (!same_offsets(a, b) || !same(a.to_field, b.to_field) ||
+            (k + 1 < one.field_count && !same(a.after, b.after))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bounds image_finder::operator()(const chain& map, const box3& output) {
+    if (map_ == nullptr || output != output_ || !share_fields(*map_, map)) {
+        reached_ = bounds_of(output);
+        for (int k = 0; k < map.field_count; ++k) {
+            reached_ = displaced(map.fields[k], through(k == 0 ? map.first : map.fields[k - 1].after, reached_));
+        }
+        map_ = &map;
+        output_ = output;
+    }
+    return through(last_matrix(map), reached_);
 }
 
 } // namespace texspan::volume::detail

@@ -33,9 +33,13 @@ struct resampling {
     interpolation how;
     footprint reads;
     value_path values;
-    chain exact_map;
-    any_mapping mapping;
+    /// One for all frames, or one for each.
+    std::span<const transform> maps;
+    std::vector<chain> exact_maps;
     brick_limits limits;
+
+    std::size_t map_of(std::int64_t frame) const { return maps.size() == 1 ? 0 : static_cast<std::size_t>(frame); }
+    any_mapping mapping_for(std::int64_t frame) const { return mapping_of(maps[map_of(frame)], to.about.grid.extent); }
 
     /// Whether values come to the host in the working type, so that those which are clipped can be counted.
     bool converts_on_host() const {
@@ -56,8 +60,12 @@ struct resampling {
                             .advice = advice_for(limits)};
         result.host.slab =
             (to.file != nullptr ? 2 * to.about.stored.size_bytes() : 0) + (converts_on_host() ? channel.slab : 0);
-        for (int k = 0; k < exact_map.field_count; ++k) {
-            result.shared += exact_map.fields[k].offsets.extent().count() * std::int64_t{sizeof(vec<float, 3>)};
+        for (const chain& map : exact_maps) {
+            std::int64_t offsets = 0;
+            for (int k = 0; k < map.field_count; ++k) {
+                offsets += map.fields[k].offsets.extent().count();
+            }
+            result.shared = std::max(result.shared, offsets * std::int64_t{sizeof(vec<float, 3>)});
         }
         return result;
     }
@@ -66,7 +74,7 @@ struct resampling {
 class resampling_worker {
 public:
     resampling_worker(const resampling& job, const schedule& plan, worker_group& workers, device on)
-        : job_(job), allowed_(plan.allowed), workers_(workers), stream_(on), mapping_(job.mapping, stream_),
+        : job_(job), allowed_(plan.allowed), workers_(workers), stream_(on), mapping_(job.mapping_for(0), stream_),
           reader_(job.from, workers, largest_window(plan)), point_memory_(on) {
         for (int channel = 0; channel < job.from.about.stored.channels; ++channel) {
             samplers_.emplace_back(on, job.reads.input, job.how, job.values, plan.allowed.slab);
@@ -80,13 +88,19 @@ public:
     }
 
     /// Returns the number of values that were clipped.
-    std::int64_t run(const task& work) {
-        const planned_brick& brick = work.brick;
+    std::int64_t run(task work) {
+        planned_brick& brick = work.brick;
+        const chain& exact_map = job_.exact_maps[job_.map_of(work.frame)];
+        if (job_.maps.size() > 1 && !brick.torn) {
+            mapping_.change_to(job_.mapping_for(work.frame), stream_);
+            brick.window =
+                job_.limits.whole_input ? brick.window : window_of(job_.reads, image_of_(exact_map, brick.output));
+        }
         if (!brick.torn) {
             const bool whole = !job_.from.reads_regions() || brick.output.extent == job_.to.about.grid.extent;
             load(work, true,
                  whole ? all_parts(brick.window, job_.reads.input)
-                       : needed_parts(job_.reads, job_.exact_map, brick.output, brick.window,
+                       : needed_parts(job_.reads, exact_map, brick.output, brick.window,
                                       job_.from.file != nullptr ? file_bands : memory_bands));
         }
         std::int64_t clipped = 0;
@@ -133,7 +147,7 @@ private:
     std::int64_t sample_points(const task& work, const box3& slab, const any_view& to) {
         std::vector<vector3> places;
         for (const box3& voxel : tiles_of(slab, {1, 1, 1})) {
-            places.push_back(std::bit_cast<vector3>(place_of(job_.exact_map, voxel.origin)));
+            places.push_back(std::bit_cast<vector3>(place_of(job_.exact_maps[job_.map_of(work.frame)], voxel.origin)));
         }
         brick_limits limits = job_.limits;
         limits.window_voxels = allowed_.window;
@@ -164,6 +178,7 @@ private:
     worker_group& workers_;
     stream stream_;
     placed_mapping mapping_;
+    image_finder image_of_;
     window_reader reader_;
     point_bins::buffers point_memory_;
     std::vector<window_sampler> samplers_;
@@ -171,23 +186,37 @@ private:
     std::optional<slab_writer> writer_;
 };
 
-work_report resample_in_bricks(const brick_input& from, const brick_output& to, const transform& output_to_input,
-                               const interpolation& how, const work_options& options) {
-    for (const auto& step : detail::steps_of(output_to_input).warps) {
-        if (!reaches(device::cpu(), step.field.offsets)) {
-            fail("bricks are planned from the displacement fields, so those must be in host memory. For data on a GPU, "
-                 "use a resampler.");
+std::vector<chain> chains_of(std::span<const transform> maps) {
+    std::vector<chain> chains;
+    for (const transform& map : maps) {
+        for (const auto& step : detail::steps_of(map).warps) {
+            if (!reaches(device::cpu(), step.field.offsets)) {
+                fail("bricks are planned from the displacement fields, so those must be in host memory. For data on a "
+                     "GPU, use a resampler.");
+            }
         }
+        chains.push_back(chain_of(map));
     }
+    return chains;
+}
+
+work_report resample_in_bricks(const brick_input& from, const brick_output& to,
+                               std::span<const transform> output_to_input, const interpolation& how,
+                               const work_options& options) {
+    if (output_to_input.size() != 1 && (output_to_input.empty() || std::ssize(output_to_input) != from.about.frames)) {
+        fail("there are {} transforms for {} frames: give one for each, or one for all", output_to_input.size(),
+             from.about.frames);
+    }
+    check_axes("the output", to.about.grid.extent);
     const resampling job{from,
                          to,
                          how,
                          footprint_of(from.about.grid.extent, how),
                          value_path_of(from.about, to.about, how),
-                         chain_of(output_to_input),
-                         mapping_of(output_to_input, to.about.grid.extent),
+                         output_to_input,
+                         chains_of(output_to_input),
                          limits_of(from, to.file, uses_texture(how), options)};
-    const brick_job cutting = job_of(job.reads, job.exact_map, to.about.grid.extent);
+    const brick_job cutting = job_of(job.reads, job.exact_maps, to.about.grid.extent);
     memory_needs needs = job.needs(cutting);
     needs.device.fixed = options.processes > 1 || devices_of(options).back().is_cuda() ? needs.shared : 0;
     const schedule plan = make_schedule(cutting, from.about.frames, job.limits, needs, options);
@@ -218,6 +247,12 @@ description description_of(const char* side, const any_view& voxels) {
 
 work_report resample(source& from, sink& to, const description& output, const transform& output_to_input,
                      const interpolation& how, const work_options& options) {
+    return resample_frames(from, to, output, {&output_to_input, 1}, how, options);
+}
+
+work_report resample_frames(source& from, sink& to, const description& output,
+                            std::span<const transform> output_to_input, const interpolation& how,
+                            const work_options& options) {
     return resample_in_bricks({from.describe(), &from}, {output, &to}, output_to_input, how, options);
 }
 
@@ -230,7 +265,7 @@ work_report resample(const any_view& from, const any_view& to, const transform& 
         fail("the output overlaps the input, which later bricks still read. Resample into other memory.");
     }
     return resample_in_bricks({description_of("input", from), nullptr, from},
-                              {description_of("output", to), nullptr, to}, output_to_input, how, options);
+                              {description_of("output", to), nullptr, to}, {&output_to_input, 1}, how, options);
 }
 
 } // namespace texspan::volume

@@ -103,11 +103,22 @@ box3 window_of(const footprint& reads, const bounds& positions) {
     return window;
 }
 
-brick_job job_of(const footprint& reads, const chain& map, extent3 output) {
+brick_job job_of(const footprint& reads, std::span<const chain> maps, extent3 output) {
+    const auto largest_window = [reads, maps](const box3& box) {
+        image_finder image;
+        box3 largest = window_of(reads, image(maps.front(), box));
+        for (const chain& map : maps.subspan(1)) {
+            const extent3 size = window_of(reads, image(map, box)).extent;
+            for (int a = 0; a < 3; ++a) {
+                largest.extent[a] = std::max(largest.extent[a], size[a]);
+            }
+        }
+        return largest;
+    };
     return {.input = reads.input,
             .output = output,
-            .window_of = [reads, &map](const box3& box) { return window_of(reads, image_of(map, box)); },
-            .may_tear = map.field_count > 0};
+            .window_of = largest_window,
+            .may_tear = std::ranges::any_of(maps, [](const chain& map) { return map.field_count > 0; })};
 }
 
 std::vector<window_part> all_parts(const box3& window, extent3 input) {

@@ -6,6 +6,8 @@
 #include "volume/bricks/bounds.hpp"
 #include "volume/bricks/planner.hpp"
 
+#include <span>
+
 namespace texspan::volume::detail {
 
 /// A box of the input, and where it lies in a window.
@@ -16,8 +18,8 @@ struct window_part {
 
 box3 window_of(const footprint& reads, const bounds& positions);
 
-/// It keeps a reference to `map`.
-brick_job job_of(const footprint& reads, const chain& map, extent3 output);
+/// It keeps a reference to `maps`. With several, a window has the first's origin, and the largest size of any.
+brick_job job_of(const footprint& reads, std::span<const chain> maps, extent3 output);
 
 /// The whole window, cut where it runs past the input's end.
 std::vector<window_part> all_parts(const box3& window, extent3 input);

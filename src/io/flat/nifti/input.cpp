@@ -79,6 +79,7 @@ void read_timing(const any_header& header, description& about, file_header& rest
         carry(about.frames > 1 && unit > NIFTI_UNITS_USEC, "spectral axis", needs::nothing, "fourth axis");
     }
     carry(header.toffset != 0, "time offset", needs::nothing, "toffset");
+    rest.fields.back().counts_frames = true;
     carry(header.slice_code != 0 || header.slice_duration != 0, "slice timing", needs::voxels, "slices");
 }
 
@@ -127,6 +128,7 @@ void read_extensions(const any_header& header, std::string_view start, const pat
     all.resize(end);
     rest.fields.push_back({"NIfTI", only_comments ? "" : "header extensions",
                            only_comments ? needs::nothing : needs::voxels, "extensions", std::move(all)});
+    rest.fields.back().counts_frames = !only_comments;
 }
 
 /// The .img or .img.gz beside a .hdr or .hdr.gz.
