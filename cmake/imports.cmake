@@ -3,7 +3,8 @@
 # Makes the target texspan_import::NAME, if it finds a library whose own CMake files are missing or broken in Debian 12.
 # The other arguments go to find_library.
 function(texspan_import_library name)
-    find_library(TEXSPAN_${name}_LIBRARY ${name} ${ARGN})
+    # Debian calls HDF5 hdf5_serial.
+    find_library(TEXSPAN_${name}_LIBRARY NAMES ${name} ${name}_serial ${ARGN})
     if(TEXSPAN_${name}_LIBRARY AND NOT TARGET texspan_import::${name})
         add_library(texspan_import::${name} UNKNOWN IMPORTED GLOBAL)
         set_target_properties(texspan_import::${name} PROPERTIES IMPORTED_LOCATION ${TEXSPAN_${name}_LIBRARY})

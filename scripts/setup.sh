@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 packages=(
     g++ cmake ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev libhwy-dev
     libnifti2-dev libnifti-dev libteem-dev libtiff-dev libpng-dev zlib1g-dev libbz2-dev libisal-dev libpugixml-dev
-    libmatio-dev libgdcm-dev libcharls-dev libopenjp2-7-dev
+    libmatio-dev libhdf5-dev libgdcm-dev libcharls-dev libopenjp2-7-dev
     libepoxy-dev libegl-dev libopengl-dev libglfw3-dev libimgui-dev libstb-dev libdw-dev
     libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev libdlpack-dev mricron-data
 )

@@ -10,24 +10,22 @@ namespace texspan::cli {
 
 class transform_flags {
 public:
-    /// `command` must already have --matrix. The flags are read into this object, so it must stay where it is.
+    /// `command` must already have --matrix.
     explicit transform_flags(CLI::App& command);
-    transform_flags(const transform_flags&) = delete;
-    transform_flags& operator=(const transform_flags&) = delete;
 
     bool any() const;
-    int warp_count() const { return static_cast<int>(warps_.size()); }
+    /// How many fields a point passes through, as far as the command line shows.
+    int warp_count() const;
 
     /// Reads the files into one chain, or one for each frame. `rotation` is added where the command line has --rotate.
     std::vector<io::registration> chains(const volume::description& input, const volume::description& reference,
                                          const io::read_options& options, const volume::affine& rotation) const;
 
 private:
+    /// Each flag of the chain, --rotate too, with its argument, in the order of the command line.
+    std::vector<std::pair<std::string, std::string>> steps() const;
+
     const CLI::App& command_;
-    std::string flirt_;
-    std::vector<std::string> transforms_;
-    std::vector<std::string> inverse_transforms_;
-    std::vector<std::string> warps_;
 };
 
 } // namespace texspan::cli

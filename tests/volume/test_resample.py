@@ -207,7 +207,6 @@ def test_a_matrix_is_read_as_numpy_or_matlab_prints_it(resample, text):
         (["--spacing", "-1"], 2, "above 0"),
         (["--spacing", "1,1"], 2, "one number or three"),
         (["--spacing", "1e-9"], 1, "2097152"),
-        (["--flirt", "a.mat"], 2, "--like"),
         (["--like", "absent.nii"], 1, "absent.nii"),
         (["--filter", "sinc"], 2, "sinc"),
         (["--filter", "nearest", "--antialias"], 2, "blends"),

@@ -7,8 +7,8 @@
 
 namespace texspan::io {
 
-/// Reads an ITK or ANTs linear transform, text or .mat, as the map from output point to input point in RAS
-/// millimeters. Throws if it is singular or not finite.
+/// Reads a linear transform of ITK, ANTs (text, .mat or .h5) or FreeSurfer (.lta) as the map from output point to input
+/// point in RAS millimeters. Throws if it is singular or not finite.
 volume::affine read_transform(const std::filesystem::path& file);
 
 /// Reads the FSL matrix that registers `input` to `reference` as the same kind of map. FSL's numbers count scaled
@@ -29,25 +29,31 @@ public:
 
     /// A map in RAS millimeters.
     void add(const volume::affine& map);
-    void add_itk(const std::filesystem::path& file, bool inverse = false);
+    /// ITK's text, .mat or .h5, with any fields that it holds, or FreeSurfer's .lta; or a folder or a list of them, one
+    /// for each frame. Throws for the inverse of a field.
+    void add_transform(const std::filesystem::path& file, bool inverse = false);
+    /// FSL's matrix; or a folder or a list of them, one for each frame.
     void add_flirt(const std::filesystem::path& file);
-    /// Reads the whole field. Throws if it does not fit in memory, or is not finite.
+    /// A field whose header says what it is. Reads it whole, and throws if it does not fit in memory, or is not finite.
     void add_warp(const std::filesystem::path& file);
+    /// FSL's field, whatever its header says: displacements, or positions if `absolute`.
+    void add_fnirt(const std::filesystem::path& file, bool absolute = false);
+    /// Names the volume that the last step leads to, and the next starts from. FSL's coordinates count its voxels, so
+    /// a step that joins an FSL matrix to another program's transform throws without it.
+    void add_via(volume::description between);
 
-    /// From output points to input points. Its fields last as long as this object, or a copy of it.
-    const volume::transform& in_world() const { return chain_; }
+    /// From output points to input points. Its fields last as long as this object, or a copy of it. Throws if a step
+    /// has a transform for each frame.
+    const volume::transform& in_world() const;
+    /// One chain for each frame if a step has a transform for each, and otherwise one. They share their fields.
+    std::vector<registration> each_frame() const;
 
 private:
-    void enter_itk(const std::filesystem::path& file);
-    void leave_itk();
+    struct state;
+    /// Parts the state from that of any copies.
+    state& own_state();
 
-    volume::description input_;
-    /// The volume in whose world the chain has left its points.
-    volume::description reached_;
-    read_options options_;
-    volume::transform chain_;
-    std::vector<std::shared_ptr<const void>> fields_;
-    bool spoke_of_spacing_ = false;
+    std::shared_ptr<state> state_;
 };
 
 } // namespace texspan::io

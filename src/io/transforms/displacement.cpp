@@ -1,5 +1,6 @@
 #include <texspan/io/transforms.hpp>
 
+#include "io/transforms/fields.hpp"
 #include "io/transforms/spaces.hpp"
 #include "io/values.hpp"
 
@@ -9,11 +10,6 @@
 
 namespace texspan::io {
 namespace {
-
-// FSL's codes for FNIRT's displacements and its three kinds of coefficients, and for TOPUP's.
-bool is_fsl_intent(int code) {
-    return (code >= 2006 && code <= 2009) || (code >= 2016 && code <= 2018);
-}
 
 /// What a field's vectors are.
 struct meaning {
@@ -52,10 +48,6 @@ description as_vectors(description about) {
     about.vectors_to_ras = affine{};
     about.header = nullptr;
     return about;
-}
-
-vector3 as_point(index3 voxel) {
-    return {static_cast<double>(voxel.x), static_cast<double>(voxel.y), static_cast<double>(voxel.z)};
 }
 
 class displacement_reader final : public reader {
@@ -104,16 +96,16 @@ private:
     meaning vectors_;
 };
 
-} // namespace
-
-opened_field open_field(const path& file, const read_options& options) {
-    return naming(file, [&] {
-        std::unique_ptr<reader> field = open_reader(file, options);
-        const description& about = field->about;
-        if (is_fsl_intent(about.intent_code) || (about.frames == 3 && about.stored.channels == 1)) {
-            fail("FSL's FNIRT fields (intent {}, or three frames) are not supported: a field has NIfTI intent 1007 "
-                 "(LPS) or 1006 (RAS), with its vectors on the fifth axis",
-                 is_fsl_intent(about.intent_code) ? about.intent_code : 2006);
+/// Throws unless the file is a field whose header tells what its vectors are.
+meaning checked_meaning(const reader& field) {
+        const description& about = field.about;
+        refuse_fsl_coefficients(about);
+        if (about.intent_code == fnirt_intent) {
+            fail("a FNIRT field counts in the voxels of its input, which is not known here: use io::registration");
+        }
+        if (about.frames == 3 && about.stored.channels == 1) {
+            fail("it has three frames, as FSL's fields do, and does not say what they are: give it to --fnirt if they "
+                 "are displacements, or to --fnirt-absolute if they are positions");
         }
         const int needed = about.grid.extent.depth == 1 && about.stored.channels == 2 ? 2 : 3;
         if (about.stored.channels != needed || about.frames != 1) {
@@ -121,7 +113,7 @@ opened_field open_field(const path& file, const read_options& options) {
                  about.stored.channels);
         }
         const meaning vectors = meaning_of(about);
-        const bool nifti = has_extension(file, ".nii .hdr .img .gz");
+        const bool nifti = has_extension(field.file, ".nii .hdr .img .gz");
         if (nifti && vectors.from_itk && about.intent_code != NIFTI_INTENT_VECTOR &&
             about.intent_code != NIFTI_INTENT_DISPVECT) {
             fail("its intent is {}, so the sense of its vectors is not known: set 1007 for LPS, or 1006 for RAS",
@@ -130,13 +122,30 @@ opened_field open_field(const path& file, const read_options& options) {
         if (!nifti && about.placement != placement::world) {
             fail("it states no place in space: a displacement field is a NIfTI, NRRD or MetaImage file");
         }
-        const std::optional<affine> space = vectors.from_itk ? std::optional{to_itk(about)} : std::nullopt;
-        return opened_field{std::make_unique<displacement_reader>(std::move(field), vectors), space};
-    });
+    return vectors;
+}
+
+} // namespace
+
+step read_field(std::unique_ptr<reader> field) {
+    const meaning vectors = checked_meaning(*field);
+    const affine space = vectors.from_itk ? to_itk(field->about) : affine{};
+    displacement_reader displacements{std::move(field), vectors};
+    const volume::grid& grid = displacements.about.grid;
+    std::vector<offset> offsets = room_for_field(grid.extent);
+    displacements.read(0, {}, view{offsets, grid.extent});
+    displacements.verify();
+    step result{vectors.from_itk ? coordinates::itk : coordinates::world};
+    result.maps = {volume::transform{space.inverse()}.then(result.hold(grid, std::move(offsets))).then(space)};
+    return result;
 }
 
 std::unique_ptr<volume::source> open_displacement(const path& file, const read_options& options) {
-    return open_field(file, options).offsets;
+    return naming(file, [&] {
+        std::unique_ptr<reader> field = open_reader(file, options);
+        const meaning vectors = checked_meaning(*field);
+        return std::make_unique<displacement_reader>(std::move(field), vectors);
+    });
 }
 
 } // namespace texspan::io

@@ -2,7 +2,7 @@
 
 // A registration's numbers count in the space that its program gave each file.
 
-#include "io/reader.hpp"
+#include "io/transforms/steps.hpp"
 
 namespace texspan::io {
 
@@ -23,15 +23,8 @@ inline affine to_fsl(const description& about) {
     return fsl_grid_of(about.grid, about.grid.spacing()) * about.grid.to_world.inverse();
 }
 
-affine read_flirt_between(const path& file, const description& input, const description& reference);
-
-struct opened_field {
-    /// One frame of 3 x float32: displacements in the file's own world.
-    std::unique_ptr<reader> offsets;
-    /// The file's to_itk(), unless the field is SPM's or NiftyReg's, which act in the world itself.
-    std::optional<affine> to_itk;
-};
-
-opened_field open_field(const path& file, const read_options& options);
+inline affine to_coordinates(coordinates kind, const description& about) {
+    return kind == coordinates::itk ? to_itk(about) : kind == coordinates::fsl ? to_fsl(about) : affine{};
+}
 
 } // namespace texspan::io

@@ -23,11 +23,24 @@ int main() {
     const ts::volume::description array{.grid = {{3, 2, 1}}};
     ts::io::registration chain{array, array};
     chain.add_warp("warp.mha");
-    chain.add_itk("itk.txt");
+    chain.add_transform("itk.txt");
+    chain.add_via(array);
     chain.add_flirt("fsl.mat");
+    chain.add_via(array);
     chain.add(ts::volume::affine{});
     const auto box = ts::volume::missed_box(chain.in_world(), {1, 1, 1}, array.grid.extent);
     CHECK(box && box->front() == ts::volume::vector3{1, -2, 3});
+
+    std::ofstream{"fnirt.nrrd"} << "NRRD0005\ntype: float\ndimension: 4\nsizes: 1 1 1 3\nspace: RAS\nencoding: text\n"
+                                   "space directions: (-9,0,0) (0,9,0) (0,0,9) none\n\n0 0 5\n";
+    std::ofstream{"list.txt"} << "fsl.mat\nfsl.mat\n";
+    ts::io::registration series{array, array};
+    series.add_fnirt("fnirt.nrrd");
+    series.add_flirt("list.txt");
+    const std::vector<ts::io::registration> frames = series.each_frame();
+    CHECK(frames.size() == 2);
+    const auto last = ts::volume::missed_box(frames.back().in_world(), {1, 1, 1}, array.grid.extent);
+    CHECK(last && last->front() == ts::volume::vector3{2, -2, 5});
 
     const ts::io::statistics values = ts::io::summarize(*ts::io::open("warp.mha"));
     CHECK(values.min == 0 && values.max == 3 && values.mean == 1 && values.nan_count == 0);

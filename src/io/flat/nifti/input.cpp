@@ -88,7 +88,13 @@ void read_intent(const any_header& header, description& about, file_header& rest
     about.intent_code = header.intent_code;
     about.intent_parameters = {header.intent_p1, header.intent_p2, header.intent_p3};
     const std::string_view stated{header.intent_name, sizeof header.intent_name};
-    const std::string name{stated.substr(0, stated.find('\0'))};
+    std::string name{stated.substr(0, stated.find('\0'))};
+    // SPM's Segment and Normalise mark their fields by the description alone.
+    const std::string_view remark = trimmed({header.descrip, sizeof header.descrip});
+    if (name.empty() && header.intent_code == 0 && about.stored.channels == 3 &&
+        (remark == "Deformation" || remark == "Inverse Deformation")) {
+        name = remark == "Deformation" ? "Mapping" : "Inverse Mapping";
+    }
     if (!name.empty()) {
         rest.fields.push_back({"NIfTI", fmt::format("intent name \"{}\"", name), needs::nothing, "intent name", name});
     }

@@ -1,24 +1,12 @@
-#include <texspan/io/transforms.hpp>
+#include "io/transforms/itk.hpp"
 
-#include "io/bytes/disk.hpp"
 #include "io/transforms/matlab.hpp"
-#include "io/transforms/spaces.hpp"
-#include "io/words.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace texspan::io {
 namespace {
-
-constexpr std::int64_t largest_file = 1 << 20;
-
-struct itk_transform {
-    /// Such as AffineTransform_double_3_3.
-    std::string name{};
-    std::vector<double> parameters{};
-    std::vector<double> fixed{};
-};
 
 affine turn(int about_axis, double radians) {
     const int u = (about_axis + 1) % 3;
@@ -47,8 +35,8 @@ affine versor(vector3 q) {
 
 /// M (p - c) + c + t, in LPS.
 affine to_affine(const itk_transform& given) {
-    const std::string kind = lower(given.name.substr(0, given.name.find('_')));
-    const std::size_t rank = given.name.ends_with("_2_2") ? 2 : 3;
+    const std::string kind = given.kind();
+    const std::size_t rank = given.rank();
     const std::vector<double>& p = given.parameters;
     affine map;
     // Checks the count of parameters, and takes the translation from those after the first `before`.
@@ -85,7 +73,8 @@ affine to_affine(const itk_transform& given) {
     } else if (kind == "identitytransform") {
         return map;
     } else {
-        fail("{} is not supported: use an affine, Euler, versor or translation transform, or a displacement field",
+        fail("{} is not supported: use an affine, Euler, versor or translation transform, or a displacement field in an "
+             ".h5 or NIfTI file",
              given.name.substr(0, 80));
     }
     if (given.fixed.size() < rank) {
@@ -100,29 +89,78 @@ affine to_affine(const itk_transform& given) {
     return map;
 }
 
-std::vector<itk_transform> parse_text(std::string_view rest) {
-    std::vector<itk_transform> all;
-    while (!rest.empty()) {
-        const std::string_view line = take_line(rest);
-        if (line.empty() || line.starts_with('#')) {
-            continue;
+/// The map through `members`, of which the last acts first. `holder` takes their fields.
+volume::transform composed(std::span<itk_transform> members, step& holder) {
+    volume::transform map = flip_lps();
+    for (auto member = members.rbegin(); member != members.rend(); ++member) {
+        if (member->offsets.empty()) {
+            const affine linear = to_affine(*member);
+            linear.inverse(); // refuses one that is singular or not finite
+            map.then(linear);
+        } else {
+            map.then(holder.hold(member->field_grid(), std::move(member->offsets)));
         }
+    }
+    return map.then(flip_lps());
+}
+
+} // namespace
+
+volume::grid itk_transform::field_grid() const {
+    const std::size_t n = rank();
+    if (fixed.size() != n * (3 + n)) {
+        fail("{} has {} fixed parameters, its grid, and the file holds {}", name.substr(0, 80), n * (3 + n),
+             fixed.size());
+    }
+    volume::grid grid{{1, 1, 1}};
+    for (std::size_t a = 0; a < n; ++a) {
+        constexpr int longest_side = 1 << 18;
+        const bool countable = fixed[a] >= 1 && fixed[a] <= longest_side && fixed[a] == std::floor(fixed[a]);
+        if (!countable) {
+            fail("its displacement field has a side of {} voxels, which must be 1 to {}", fixed[a], longest_side);
+        }
+        grid.extent[static_cast<int>(a)] = static_cast<std::int64_t>(fixed[a]);
+        grid.to_world.rows[a][3] = fixed[n + a];
+        for (std::size_t b = 0; b < n; ++b) {
+            grid.to_world.rows[a][b] = fixed[(3 + a) * n + b] * fixed[2 * n + b];
+        }
+    }
+    grid.to_world.inverse();
+    return grid;
+}
+
+step to_step(std::vector<itk_transform> all) {
+    const bool composite = !all.empty() && all.front().kind() == "compositetransform";
+    const std::span<itk_transform> members = std::span{all}.subspan(composite ? 1 : 0);
+    if (members.empty()) {
+        fail("it holds 0 ITK transforms");
+    }
+    step result{coordinates::itk};
+    const std::size_t each = composite ? members.size() : 1;
+    for (std::size_t first = 0; first < members.size(); first += each) {
+        result.maps.push_back(composed(members.subspan(first, each), result));
+    }
+    return result;
+}
+
+step parse_itk_text(std::string_view contents) {
+    std::vector<itk_transform> all;
+    while (!contents.empty()) {
+        const std::string_view line = take_line(contents);
         const std::size_t colon = line.find(':');
         const std::string key = lower(trimmed(line.substr(0, colon)));
         const std::string_view value = trimmed(line.substr(colon + 1));
         if (key == "transform") {
             all.push_back({std::string{value}});
-        } else if (all.empty()) {
-            fail("not an ITK transform: it does not start with a \"Transform:\" line (FSL's matrices take --flirt)");
-        } else if (key == "parameters" || key == "fixedparameters") {
+        } else if (!all.empty() && (key == "parameters" || key == "fixedparameters")) {
             (key == "parameters" ? all.back().parameters : all.back().fixed) = parse_numbers(value, key);
         }
     }
-    return all;
+    return to_step(std::move(all));
 }
 
 /// ITK writes MATLAB's version 4: for each transform a vector named for its type, then one named "fixed".
-std::vector<itk_transform> parse_matlab(const path& file) {
+step read_itk_matlab(const path& file) {
     std::vector<itk_transform> all;
     for (matlab_variable& variable : read_matlab(file)) {
         if (variable.name == "fixed" && !all.empty()) {
@@ -131,74 +169,7 @@ std::vector<itk_transform> parse_matlab(const path& file) {
             all.push_back({std::move(variable.name), std::move(variable.numbers)});
         }
     }
-    return all;
-}
-
-std::string read_whole(const path& file) {
-    const disk_file input{file};
-    if (input.size() > largest_file) {
-        fail("at {} it is too large to be a linear transform (a displacement field takes --warp)",
-             text(bytes{input.size()}));
-    }
-    return input.read_text(0, largest_file);
-}
-
-} // namespace
-
-affine read_transform(const path& file) {
-    return naming(file, [&] {
-        const std::string whole = read_whole(file);
-        if (whole.starts_with("\x89HDF")) {
-            fail("HDF5 transforms are not supported: save it as .txt or .mat");
-        }
-        const std::string_view contents = without_byte_order_mark(whole);
-        std::vector<itk_transform> all =
-            contents.find('\0') == std::string_view::npos ? parse_text(contents) : parse_matlab(file);
-        const bool composite = !all.empty() && lower(all.front().name).starts_with("compositetransform");
-        if (composite) {
-            all.erase(all.begin());
-        }
-        if (all.empty() || (all.size() > 1 && !composite)) {
-            fail("it holds {} ITK transforms, and must hold one", all.size());
-        }
-        // A composite applies its last member first.
-        affine map;
-        for (const itk_transform& each : all) {
-            map = map * to_affine(each);
-            map.inverse();
-        }
-        return flip_lps() * map * flip_lps();
-    });
-}
-
-affine read_flirt_between(const path& file, const description& input, const description& reference) {
-    return naming(file, [&] {
-        const std::string whole = read_whole(file);
-        std::string_view rest = without_byte_order_mark(whole);
-        if (rest.find('\0') != std::string_view::npos || rest.starts_with("#Insight")) {
-            fail("not an FSL matrix, which is 16 numbers as text (ITK's and ANTs' transforms take --transform)");
-        }
-        std::vector<double> numbers;
-        while (!rest.empty()) {
-            const std::string_view line = take_line(rest);
-            std::ranges::copy(parse_numbers(line.substr(0, line.find('#')), "the matrix"), std::back_inserter(numbers));
-        }
-        if (numbers.size() != 16) {
-            fail("an FSL matrix is 4 rows of 4 numbers, and the file holds {} numbers", numbers.size());
-        }
-        if (!(std::hypot(numbers[12], numbers[13], numbers[14]) + std::abs(numbers[15] - 1) < 1e-6)) {
-            fail("the matrix's last row is {}, and must be 0 0 0 1", join(std::span{numbers}.last(4)));
-        }
-        affine map;
-        for (std::size_t i = 0; i < 12; ++i) {
-            map.rows[i / 4][i % 4] = numbers[i];
-        }
-        return to_fsl(input).inverse() * map.inverse() * to_fsl(reference);
-    });
-}
-
-affine read_flirt(const path& file, const volume::grid& input, const volume::grid& reference) {
-    return read_flirt_between(file, {.grid = input}, {.grid = reference});
+    return to_step(std::move(all));
 }
 
 } // namespace texspan::io
