@@ -1,5 +1,6 @@
 #include "cli/device_option.hpp"
 
+#include "cli/progress.hpp"
 #include "cli/subcommand.hpp"
 
 #include <texspan/resources.hpp>
@@ -7,7 +8,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <string_view>
 
 namespace texspan::cli {
@@ -77,7 +77,7 @@ std::vector<device> device_option::choose_all(double core_seconds) const {
 device device_option::choose_for(int process, double core_seconds) const {
     const choice made = candidates(core_seconds);
     const device chosen = made.devices[static_cast<std::size_t>(process) % made.devices.size()];
-    fmt::print(stderr, "texspan: running {}\n", naming(chosen, made.reason));
+    say("running " + naming(chosen, made.reason));
     return chosen;
 }
 

@@ -1,3 +1,4 @@
+#include "cli/progress.hpp"
 #include "cli/subcommand.hpp"
 
 #include <algorithm>
@@ -24,11 +25,6 @@ std::map<std::string, definition>& definitions() {
 
 std::vector<std::string> closing_lines;
 
-void report(std::string message) {
-    std::ranges::replace(message, '\n', ' ');
-    std::fprintf(stderr, "texspan: %s\n", message.c_str());
-}
-
 int run(int argc, char** argv) {
     CLI::App app{"Volumes through GPU textures, and a checker for programs that use them.", "texspan"};
     app.set_version_flag("--version", "texspan " TEXSPAN_VERSION);
@@ -37,25 +33,26 @@ int run(int argc, char** argv) {
     for (const auto& [name, entry] : definitions()) {
         CLI::App* command = app.add_subcommand(name, entry.summary);
         actions[command] = entry.define(*command);
+        command->add_flag_callback("--quiet", be_quiet, "Print only results, warnings and errors");
     }
     try {
         app.parse(argc, argv);
         const int status = actions.at(app.get_subcommands().front())();
         if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-            report("standard output could not be written");
+            say_error("standard output could not be written");
             return failed;
         }
-        std::ranges::for_each(closing_lines, report);
+        std::ranges::for_each(closing_lines, say);
         return status;
     } catch (const CLI::Success& help) {
         return app.exit(help);
     } catch (const CLI::ParseError& problem) {
-        report(std::string{problem.what()} + " (see --help)");
+        say_error(std::string{problem.what()} + " (see --help)");
         return wrong_usage;
     } catch (const std::bad_alloc&) {
-        report("out of memory");
+        say_error("out of memory");
     } catch (const std::exception& problem) {
-        report(problem.what());
+        say_error(problem.what());
     }
     return failed;
 }

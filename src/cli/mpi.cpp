@@ -127,7 +127,7 @@ void mpi_job::run(const std::function<void(mpi_job&)>& work) {
     try {
         work(ranks);
     } catch (const std::exception& problem) {
-        say(fmt::format("rank {}: {}", ranks.rank(), problem.what()));
+        say_error(fmt::format("rank {}: {}", ranks.rank(), problem.what()));
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
     MPI_Finalize();

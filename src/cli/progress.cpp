@@ -15,6 +15,7 @@ constexpr std::size_t bar_width = 30;
 
 std::mutex screen;
 std::size_t columns_drawn = 0;
+bool quiet = false;
 
 void erase_bar() {
     if (columns_drawn > 0) {
@@ -24,10 +25,21 @@ void erase_bar() {
 
 } // namespace
 
-void say(const std::string& message) {
+void say_error(std::string message) {
+    std::ranges::replace(message, '\n', ' ');
     const std::scoped_lock lock{screen};
     erase_bar();
     std::fprintf(stderr, "texspan: %s\n", message.c_str());
+}
+
+void say(const std::string& message) {
+    if (!quiet || message.starts_with("warning: ")) {
+        say_error(message);
+    }
+}
+
+void be_quiet() {
+    quiet = true;
 }
 
 progress::progress(std::string label) : label_(std::move(label)), terminal_(::isatty(STDERR_FILENO) != 0) {}
@@ -40,7 +52,7 @@ progress::~progress() {
 void progress::update(double done) {
     const std::scoped_lock lock{screen};
     const clock::time_point now = clock::now();
-    if (!terminal_ || now < next_draw_ || !(done > 0)) {
+    if (quiet || !terminal_ || now < next_draw_ || !(done > 0)) {
         return;
     }
     next_draw_ = now + std::chrono::milliseconds{100};

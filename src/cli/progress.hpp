@@ -8,7 +8,13 @@
 namespace texspan::cli {
 
 /// Writes "texspan: message" as a line of standard error, clear of any progress bar.
+void say_error(std::string message);
+
+/// The same for all but errors. After be_quiet(), only a message that starts with "warning: " is written.
 void say(const std::string& message);
+
+/// Ends progress bars too. Call it before any work starts.
+void be_quiet();
 
 /// A bar that appears once the work has taken a second, if standard error is a terminal, and leaves no trace.
 class progress {

@@ -47,7 +47,12 @@ std::shared_ptr<io::read_options> add_reading_flags(CLI::App& command) {
     CLI::Option* xform =
         command.add_option_function<std::string>("--xform", set_xform, "Which matrix places a NIfTI input")
             ->check(CLI::IsMember({"sform", "qform"}));
-    for (CLI::Option* flag : {size, type, spacing, xform}) {
+    CLI::Option* series =
+        command.add_option("--series", options->series, "Which DICOM series of a folder to read, by number or UID")
+            ->option_text("N|UID");
+    CLI::Option* gaps = command.add_flag("--even-gaps", options->even_gaps,
+                                         "Interpolate a DICOM series with uneven gaps onto an even grid");
+    for (CLI::Option* flag : {size, type, spacing, xform, series, gaps}) {
         flag->group("Reading");
     }
     return options;

@@ -6,7 +6,7 @@
 
 namespace texspan::cli {
 
-/// Adds --raw-size, --raw-type, --input-spacing and --xform. The result is filled in when the flags are read.
+/// Adds the flags that say how the input is read. The result is filled in when they are parsed.
 std::shared_ptr<io::read_options> add_reading_flags(CLI::App& command);
 
 } // namespace texspan::cli

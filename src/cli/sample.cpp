@@ -22,7 +22,7 @@ enum class point_kind { index, texture, normalized, world };
 struct arguments {
     std::string input;
     std::string points;
-    std::string output;
+    std::optional<std::string> output;
     point_kind kind = point_kind::index;
 };
 
@@ -107,9 +107,44 @@ void warn_of_points_outside(const arguments& given, std::span<const volume::vect
     }
 }
 
+template <class Number>
+void print_rows(const void* values, std::int64_t rows, std::int64_t columns) {
+    for (std::int64_t i = 0; i < rows * columns; ++i) {
+        fmt::print("{}{}", static_cast<const Number*>(values)[i], (i + 1) % columns == 0 ? '\n' : '\t');
+    }
+}
+
+/// A line for each point. Each number has the fewest digits that read back as it.
+void print_values(const any_view& by_point) {
+    const auto print = [&](auto rows_of_type) {
+        rows_of_type(by_point.data(), by_point.extent().height, by_point.extent().width * by_point.format().channels);
+    };
+    switch (by_point.format().type) {
+    case scalar::uint32: return print(print_rows<std::uint32_t>);
+    case scalar::int32: return print(print_rows<std::int32_t>);
+    case scalar::uint64: return print(print_rows<std::uint64_t>);
+    case scalar::int64: return print(print_rows<std::int64_t>);
+    case scalar::float64: return print(print_rows<double>);
+    default: return print(print_rows<float>);
+    }
+}
+
+void write_values(const std::string& file, const any_view& by_point) {
+    const extent3 size = by_point.extent();
+    std::vector<std::int64_t> shape{size.height};
+    for (const std::int64_t count : {size.width, std::int64_t{by_point.format().channels}}) {
+        if (count > 1) {
+            shape.push_back(count);
+        }
+    }
+    io::write_npy(file, {by_point.data(), by_point.format(), {size.count()}}, shape);
+}
+
 int run(const arguments& given, const sampling_flags& sampling, const io::read_options& reading,
         const device_option& where) {
-    check_output(given.output, ".npy");
+    if (given.output) {
+        check_output(*given.output, ".npy");
+    }
     const std::unique_ptr<volume::source> input = open_input(given.input, reading);
     const volume::description& about = input->describe();
     const std::vector<volume::vector3> points = read_indices(given, about.grid);
@@ -120,21 +155,20 @@ int run(const arguments& given, const sampling_flags& sampling, const io::read_o
     const format texel{type_of_values(about, how), about.stored.channels};
     const extent3 by_point{about.frames, std::ssize(points)};
     any_buffer memory{device::cpu(), texel, by_point};
-    progress bar{"sample"};
-    volume::sample_into(*input, points, memory.view().transposed(axis::x, axis::y), how,
-                        {devices, sampling.memory, [&](double done) { bar.update(done); }});
+    {
+        progress bar{"sample"};
+        volume::sample_into(*input, points, memory.view().transposed(axis::x, axis::y), how,
+                            {devices, sampling.memory, [&](double done) { bar.update(done); }});
+    }
     if (texel.type == scalar::float64) {
         const auto count = static_cast<std::size_t>(by_point.count() * texel.channels);
         check_exact(given, about, how.fill, {static_cast<const double*>(memory.data()), count});
     }
-
-    std::vector<std::int64_t> shape{std::ssize(points)};
-    for (const std::int64_t count : {about.frames, std::int64_t{about.stored.channels}}) {
-        if (count > 1) {
-            shape.push_back(count);
-        }
+    if (given.output) {
+        write_values(*given.output, memory.view());
+    } else {
+        print_values(memory.view());
     }
-    io::write_npy(given.output, {memory.data(), texel, {by_point.count()}}, shape);
     warn_of_points_outside(given, points, about.grid.extent, how.address);
     return 0;
 }
@@ -142,9 +176,8 @@ int run(const arguments& given, const sampling_flags& sampling, const io::read_o
 subcommand::action define(CLI::App& command) {
     const auto given = std::make_shared<arguments>();
     command.add_option("IN", given->input, "A volume file, or a folder of slices")->required();
-    command.add_option("--points", given->points, "N rows of x,y or x,y,z")->required()->type_name("P.npy");
-    command.add_option("-o,--output", given->output, "N values, by frames and channels where there are several")
-        ->required()
+    command.add_option("--points", given->points, "N rows of x,y or x,y,z: .csv, .tsv, .txt or .npy")->required()->type_name("FILE");
+    command.add_option("-o,--output", given->output, "N values, by frames and channels. Default: print a line a point")
         ->type_name("OUT.npy");
     add_choice(command, "--coords", {"index", "texture", "normalized", "world"},
                "Voxel i has its center at i (default), i + 0.5 or (i + 0.5) / size; or RAS millimeters",
@@ -153,7 +186,7 @@ subcommand::action define(CLI::App& command) {
     const auto sampling = add_sampling_flags(command);
     const auto reading = add_reading_flags(command);
     command.footer("Examples:\n"
-                   "  texspan sample head.nii.gz --points electrodes.npy --coords world -o values.npy\n"
+                   "  texspan sample head.nii.gz --points electrodes.csv --coords world\n"
                    "  texspan sample field.npy --points p.npy --filter cubic --address wrap -o values.npy");
     return [given, where, sampling, reading] { return run(*given, *sampling, *reading, where); };
 }

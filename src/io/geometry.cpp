@@ -29,6 +29,10 @@ affine fsl_grid_of(const volume::grid& grid, const vector3& spacing) {
     return map;
 }
 
+double distance(const vector3& a, const vector3& b) {
+    return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
+}
+
 vector3 column(const affine& map, int index) {
     return {map.rows[0][index], map.rows[1][index], map.rows[2][index]};
 }
@@ -75,9 +79,7 @@ bool places_alike(const volume::grid& grid, const affine& other, double voxels) 
         for (int a = 0; a < 3; ++a) {
             index[a] = ((corner >> a) & 1) != 0 ? static_cast<double>(grid.extent[a]) : 0;
         }
-        const vector3 here = grid.to_world(index);
-        const vector3 there = other(index);
-        if (!(std::hypot(here[0] - there[0], here[1] - there[1], here[2] - there[2]) <= allowed)) {
+        if (!(distance(grid.to_world(index), other(index)) <= allowed)) {
             return false;
         }
     }

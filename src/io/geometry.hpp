@@ -23,6 +23,7 @@ inline affine flip_lps() {
 affine with_steps(const affine& map, const vector3& lengths);
 /// From a voxel to FSL's coordinates: voxels times `spacing`, with x reversed in a right-handed grid.
 affine fsl_grid_of(const volume::grid& grid, const vector3& spacing);
+double distance(const vector3& a, const vector3& b);
 vector3 column(const affine& map, int index);
 void set_column(affine& map, int index, const vector3& values);
 /// Makes the z column of an image's affine the unit normal of the other two.

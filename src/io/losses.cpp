@@ -27,7 +27,7 @@ bool is_true(const header_field& field, const description& about) {
 }
 
 bool states_orientation(std::string_view format) {
-    return format == "NIfTI" || format == "NRRD" || format == "MetaImage" || format == "MRC";
+    return format == "NIfTI" || format == "NRRD" || format == "MetaImage" || format == "MRC" || format == "MGH";
 }
 
 names lost_geometry(const description& about, std::string_view format, const affine& kept) {
@@ -63,7 +63,8 @@ std::map<std::string, names> losses(const flat_plan& plan, std::string_view form
     };
     const bool turned = about.vectors_to_ras != plan.written.vectors_to_ras;
     note(about.frames > 1 && about.frame_seconds > 0 && !holds_timing, "NIfTI", "time between frames");
-    note(about.labels && !field_of(plan.written, "segments"), "NIfTI", "mark as labels");
+    const bool marked = field_of(plan.written, "segments") || field_of(plan.written, "mark as labels");
+    note(about.labels && !marked, "NIfTI", "mark as labels");
     note(!about.labels && about.intent_code != 0 && about.intent_code != NIFTI_INTENT_VECTOR && !turned, "NIfTI",
          fmt::format("NIfTI intent {}", about.intent_code));
     note(about.vectors_to_ras && about.intent_code == 0 && !states_orientation(format), "NRRD", "frame of vectors");

@@ -20,6 +20,7 @@ constexpr std::array flat_formats{
     flat_format{".nrrd .nhdr", parse_nrrd, false, longest_text_header},
     flat_format{".mha .mhd", parse_metaimage, false, longest_text_header},
     flat_format{".mrc .mrcs .map .rec .st .ali .ccp4 .mrc.gz .map.gz", parse_mrc, true, 1024},
+    flat_format{".mgh .mgz .mgh.gz", parse_mgh, true, 1024},
 };
 
 /// The .hdr beside an .img, or else `file`.
@@ -87,7 +88,7 @@ std::unique_ptr<reader> open_by_name(const path& file, const read_options& optio
         return open_dicom(file, {file}, options);
     }
     fail("the format is not known: the name must end with .nii, .nii.gz, .hdr, .nrrd, .nhdr, .mha, .mhd, .mrc, .map, "
-         ".tif, .npy, .png or .raw, unless it is DICOM or a folder of slices");
+         ".mgh, .mgz, .tif, .npy, .png or .raw, unless it is DICOM or a folder of slices");
 }
 
 void warn_of_unknown_spacing(const reader& source, const warning_handler& handler) {
@@ -174,6 +175,10 @@ std::unique_ptr<volume::source> open(const path& file, const read_options& optio
 }
 
 std::vector<path> data_files_of(const path& file) {
+    // It names none, and parsing it would decode it whole.
+    if (has_extension(file, ".mgz .mgh.gz")) {
+        return {};
+    }
     try {
         return read_flat_header(header_of(file), {}).value_or(flat_input{}).data_files;
     } catch (const std::runtime_error&) {

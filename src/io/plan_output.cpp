@@ -7,7 +7,7 @@
 namespace texspan::io {
 namespace {
 
-enum class types { all, no_float16, mrc, imagej };
+enum class types { all, no_float16, mrc, mgh, imagej };
 
 struct output_format {
     const char* name;
@@ -26,6 +26,7 @@ constexpr std::array output_formats{
     output_format{"NRRD", ".nrrd .nhdr", plan_nrrd, types::no_float16, true},
     output_format{"MetaImage", ".mha .mhd", plan_metaimage, types::no_float16, true},
     output_format{"MRC", ".mrc .map .rec", plan_mrc, types::mrc, false},
+    output_format{"MGH", ".mgh .mgz .mgh.gz", plan_mgh, types::mgh, true},
     output_format{"TIFF", ome_extensions, plan_tiff, types::no_float16, true},
     output_format{"TIFF", ".tif .tiff", plan_tiff, types::imagej, true},
     output_format{".npy", ".npy", plan_npy, types::all, false},
@@ -39,7 +40,7 @@ const output_format& format_for(const path& file) {
         }
     }
     fail("a volume cannot be written in this format: end the name with .nii, .nii.gz, .nrrd, .nhdr, .mha, .mhd, .mrc, "
-         ".map, .tif, .npy or .raw");
+         ".map, .mgh, .mgz, .tif, .npy or .raw");
 }
 
 /// ITK takes the vectors of every NRRD and MetaImage file as LPS, and NIfTI has a code only for RAS.
@@ -66,6 +67,11 @@ description as_written(const description& given, const output_format& kind) {
     type = type == scalar::bfloat16 && kind.plan != plan_raw ? scalar::float32 : type;
     if (kind.types == types::mrc) {
         type = type == scalar::uint8 ? scalar::uint16 : detail::size_of(type) > 2 ? scalar::float32 : type;
+    } else if (kind.types == types::mgh) {
+        type = !detail::is_integer(type)   ? scalar::float32
+               : detail::size_of(type) > 2 ? scalar::int32
+               : type == scalar::int8      ? scalar::int16
+                                           : type;
     } else if (kind.types != types::all && type == scalar::float16) {
         type = scalar::float32;
     } else if (kind.types == types::imagej) {
@@ -86,7 +92,7 @@ flat_plan plan_output(const path& file, const description& about, const write_op
         const output_format& kind = format_for(file);
         check_description(about);
         flat_plan plan{
-            .file = file, .given = about, .written = as_written(about, kind), .gzip = has_extension(file, ".gz")};
+            .file = file, .given = about, .written = as_written(about, kind), .gzip = has_extension(file, ".gz .mgz")};
         choose_data_file(plan, options.inputs);
         keep_fields(kind.name, plan);
         const affine kept = kind.plan(plan);

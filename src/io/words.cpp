@@ -1,5 +1,7 @@
 #include "io/words.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -59,6 +61,22 @@ std::string_view without_byte_order_mark(std::string_view contents) {
         fail("the text is UTF-16: save it as UTF-8");
     }
     return contents.substr(contents.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+std::optional<std::string> to_utf8(std::string_view stored, const char* encoding) {
+    std::string result(3 * stored.size(), '\0');
+    iconv_t converter = ::iconv_open("UTF-8", encoding);
+    if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+        return {};
+    }
+    char* from = const_cast<char*>(stored.data());
+    char* to = result.data();
+    std::size_t unread = stored.size();
+    std::size_t room = result.size();
+    ::iconv(converter, &from, &unread, &to, &room);
+    ::iconv_close(converter);
+    result.resize(result.size() - room);
+    return unread == 0 ? std::optional{std::move(result)} : std::nullopt;
 }
 
 bool has_extension(const path& file, std::string_view extensions) {

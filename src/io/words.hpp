@@ -15,6 +15,8 @@ std::vector<std::string_view> split(std::string_view words, std::string_view sep
 /// Removes the first line from `rest`, and returns it trimmed.
 std::string_view take_line(std::string_view& rest);
 std::string_view without_byte_order_mark(std::string_view contents);
+/// Nothing if `stored` is not valid in the encoding, which is one of iconv's.
+std::optional<std::string> to_utf8(std::string_view stored, const char* encoding);
 /// `extensions` are in lower case, between spaces, and may have two dots.
 bool has_extension(const path& file, std::string_view extensions);
 

@@ -88,6 +88,11 @@ def dicom():
     yield image(VOXELS, uid.ExplicitVRBigEndian, GridFrameOffsetVector=[0, 3], DoseGridScaling=0.5, SliceThickness=2)
     yield NEXT.join(image(VOXELS[0], ImagePositionPatient=[0, 0, z], RescaleIntercept=z, **place) for z in (0, 1, 2))
     yield NEXT.join(image(VOXELS[0], InstanceNumber=number)[132:] for number in (1, 2))
+    names = {"SpecificCharacterSet": "ISO_IR 100", "SeriesDescription": "Schädel", "Modality": "CT"}
+    yield NEXT.join(
+        image(VOXELS[0], ImagePositionPatient=[0, 0, z], SeriesInstanceUID=f"1.{n}", SeriesNumber=n, **names, **place)
+        for z, n in ((0, 1), (1, 1), (3.5, 1), (0, 2))
+    )
     for pixels in (COLOR, COLOR[..., 0].copy()):
         picture = Image.fromarray(pixels)
         yield image(pixels, uid.JPEGBaseline8Bit, saved(lambda file, p=picture: p.save(file, "JPEG", optimize=True)))
@@ -108,6 +113,14 @@ def metaimage():
     yield start + b"ElementDataFile = LIST 2D\n1.raw\n2.raw\n" + halves
     yield start + b"ElementDataFile = %01d.raw 1 2 1\n" + halves
     yield b"NDims = 4\nDimSize = 5 1 1 2\nElementNumberOfChannels = 3\nElementType = MET_USHORT\n" + local + RAW
+
+
+def mgh():
+    table = struct.pack(">4i2s3i2s16x", 1, -2, 1, 2, b"a", 1, 0, 2, b"b")
+    tags = table + struct.pack(">iq2s", 3, 2, b"c") + struct.pack(">2i2s", 30, 2, b"d")
+    for voxels in (VOXELS, VOXELS.reshape(1, 3, 5, 2).astype("f4")):
+        contents = nibabel.MGHImage(voxels, np.diag([1, 2, 3, 1])).to_bytes() + tags
+        yield from (contents, gzip.compress(contents, mtime=0))
 
 
 def mrc():
@@ -168,6 +181,12 @@ def nrrd():
     yield start + b"encoding: raw\ndata file: %01d.raw 1 2 1 2\n" + halves
 
 
+def points():
+    yield b'Title\r\n\r\nname,X (mm),y,z\r\n"a, ""b""\n",1.5,-2,3e1\r\n,,,\r\n'
+    yield "x\ty\n1,5\t\u22122\n".encode("utf-16")
+    yield from (b"\xef\xbb\xbfsep=;\na;1,125;2;3\n", b"# x y z\n1  2 3\n")
+
+
 def slices():
     picture = Image.fromarray(COLOR)
     for each in (picture, picture.convert("1"), picture.quantize(4), Image.fromarray(VOXELS[0].astype("u2"))):
@@ -215,7 +234,7 @@ def transform():
     yield b"1 0 0 4 # c\r\n0 1 0 5\r\n0 0 1e0 6\r\n0 0 0 1\r\n"
 
 
-TARGETS = (device_code, dicom, metaimage, mrc, nifti, npy, nrrd, slices, tiff, transform)
+TARGETS = (device_code, dicom, metaimage, mgh, mrc, nifti, npy, nrrd, points, slices, tiff, transform)
 
 
 def write(target, folder):

@@ -73,7 +73,7 @@ std::string read_voxels(volume::source& source) {
 
 /// `choice` picks the format to convert to, if any: most runs go to the reader alone.
 bool reads(const path& file, const private_folder& folder, std::size_t choice) {
-    constexpr std::array outputs{"out.nii", "out.nii.gz", "out.nrrd", "out.mha", "out.mrc", "out.tif", "out.ome.tif"};
+    constexpr std::array outputs{"out.nii", "out.nii.gz", "out.nrrd", "out.mha", "out.mrc", "out.mgz", "out.tif", "out.ome.tif"};
     volume::description about;
     std::string voxels;
     const bool accepted = accepts([&] {
@@ -116,12 +116,18 @@ bool npy(std::string_view input) {
     return accepts([&] { io::read_points(folder.save("a.npy", input)); }) || as_volume;
 }
 
+bool points(std::string_view input) {
+    const private_folder folder;
+    return accepts([&] { io::read_points(folder.save("a.csv", input)); });
+}
+
 bool dicom(std::string_view input) {
     const private_folder folder;
     for (int number = 0; const std::string_view file : files_in(input)) {
         folder.save(std::to_string(number++), file);
     }
-    return reads(folder.path(), folder, std::hash<std::string_view>{}(input));
+    return reads(folder.path(), folder, std::hash<std::string_view>{}(input)) ||
+           accepts([&] { read_voxels(*io::open(folder.path(), {.series = "1", .even_gaps = true})); });
 }
 
 /// A picture, and then the names of the slices that are copies of it, one a line.
@@ -165,14 +171,16 @@ bool device_code(std::string_view input) {
     return reached && reached->contains("reference");
 }
 
-constexpr std::array<std::pair<std::string_view, target>, 10> targets{{
+constexpr std::array<std::pair<std::string_view, target>, 12> targets{{
     {"device_code", device_code},
     {"dicom", dicom},
     {"metaimage", [](std::string_view input) { return reads_as(input, "a.mhd 1.raw 2.raw"); }},
+    {"mgh", [](std::string_view input) { return reads_as(input, "a.mgh"); }},
     {"mrc", [](std::string_view input) { return reads_as(input, "a.mrc"); }},
     {"nifti", nifti},
     {"npy", npy},
     {"nrrd", [](std::string_view input) { return reads_as(input, "a.nrrd 1.raw 2.raw"); }},
+    {"points", points},
     {"slices", slices},
     {"tiff", [](std::string_view input) { return reads_as(input, "a.tif b.tif"); }},
     {"transform", transform},

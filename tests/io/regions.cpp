@@ -12,7 +12,7 @@ namespace ts = texspan;
 using testing::HasSubstr;
 using regions = in_folder;
 
-constexpr std::array formats{"a.nii", "a.nrrd", "a.nhdr", "a.mha", "a.mhd", "a.mrc", "a.npy", "a.tif", "a.ome.tif"};
+constexpr std::array formats{"a.nii", "a.nrrd", "a.nhdr", "a.mha", "a.mhd", "a.mrc", "a.npy", "a.tif", "a.ome.tif", "a.mgh"};
 
 /// Frames of floats that count up.
 struct counting_volume {
@@ -87,7 +87,7 @@ TEST_F(regions, boxes_in_any_order_make_and_read_the_same_file_as_whole_frames) 
                                      {{1301, 211, 1}, {1200, 211, 1}}}) {
         for (const std::string name : formats) {
             SCOPED_TRACE(name + " of width " + std::to_string(size.width));
-            counting_volume truth{size, name == "a.mrc" ? 1 : 2, 2};
+            counting_volume truth{size, name == "a.mrc" || name == "a.mgh" ? 1 : 2, 2};
             truth.save(folder / name);
             const std::string whole = load(name);
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-EXTENSIONS = ["nii", "nii.gz", "nrrd", "mha", "mrc", "tif", "npy"]
+EXTENSIONS = ["nii", "nii.gz", "nrrd", "mha", "mrc", "mgz", "tif", "npy"]
 TYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float16", "float32", "float64"]
 
 

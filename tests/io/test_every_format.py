@@ -20,8 +20,8 @@ gemmi, mrcfile, nibabel, nrrd, pydicom, sitk, tifffile = map(
 LPS = np.diag([-1.0, -1, 1, 1])
 SPACES = {"left-posterior": LPS, "right-anterior": np.eye(4), "left-anterior": np.diag([-1.0, 1, 1, 1])}
 MILLIMETERS = {"mm": 1, "unknown": 1, "": 1, "um": 1e-3, "µm": 1e-3, "micron": 1e-3, "nm": 1e-6, "angstrom": 1e-7}
-INPUTS = ["nii.gz", "nrrd", "mha", "mrc", "tif", "npy", "hdr", "ome.tif", "png", "dicom"]
-OUTPUTS = ["nii", "nhdr", "mha", "mrc", "tif", "ome.tif", "npy"]
+INPUTS = ["nii.gz", "nrrd", "mha", "mrc", "tif", "npy", "hdr", "ome.tif", "png", "dicom", "mgz"]
+OUTPUTS = ["nii", "nhdr", "mha", "mrc", "tif", "ome.tif", "npy", "mgh"]
 
 
 def affine_of(axes, origin=(0, 0, 0), unit=1):
@@ -48,6 +48,11 @@ def read_nifti(file):
     return arranged(data, axes), affine_of(
         image.affine, image.affine[:3, 3], MILLIMETERS[image.header.get_xyzt_units()[0]]
     )
+
+
+def read_mgh(file):
+    image = nibabel.load(file)
+    return arranged(np.asarray(image.dataobj), "XYZT"[: image.ndim]), image.affine
 
 
 def read_nrrd(file):
@@ -100,7 +105,7 @@ def read_npy(file):
 
 
 READERS = {"nii": read_nifti, "gz": read_nifti, "nhdr": read_nrrd, "mrc": read_mrc, "map": read_mrc}
-READERS |= {"tif": read_tiff, "npy": read_npy}
+READERS |= {"tif": read_tiff, "npy": read_npy, "mgh": read_mgh}
 
 
 def read(file):
@@ -125,9 +130,10 @@ def write(kind, random):
     """Saves a random volume that the format holds, with its own tool, and returns it."""
     types = {"mrc": ["int8", "int16", "uint16", "float32"], "tif": ["uint8", "uint16", "float32"]}
     types |= {"hdr": ["uint8", "int16", "int32", "float64"], "png": ["uint8"], "dicom": ["int16", "uint16"]}
+    types |= {"mgz": ["uint8", "int16", "uint16", "int32", "float32"]}
     dtype = random.choice(types.get(kind, ["uint8", "int8", "int16", "uint16", "int32", "float32", "float64"]))
     frames = 1 if kind in ("png", "dicom") else random.choice([1, 1, 2])
-    channels = random.choice([1] if kind in ("mrc", "hdr", "dicom") else [1, 3] if kind == "png" else [1, 1, 2, 3])
+    channels = random.choice([1] if kind in ("mrc", "hdr", "dicom", "mgz") else [1, 3] if kind == "png" else [1, 1, 2, 3])
     data = random.integers(0, 127, (frames, channels, *random.permutation([5, 7, 9]))).astype(dtype)
     spacing, origin = random.uniform(0.3, 3, 3), random.uniform(-90, 90, 3) * random.integers(2)
     turn = [np.eye(3), np.eye(3)[random.permutation(3)], Rotation.random(rng=random).as_matrix()][random.integers(3)]
@@ -167,6 +173,9 @@ def write(kind, random):
     elif kind == "hdr":
         unit = "mm"
         nibabel.save(nibabel.Spm2AnalyzeImage(data[:, 0].T, affine), file)
+    elif kind == "mgz":
+        unit = "mm"
+        nibabel.save(nibabel.MGHImage(data[:, 0].T.squeeze(), affine), file)
     elif kind == "dicom":
         unit = "mm"
         affine[:3, 2] *= np.sign(np.linalg.det(affine))
@@ -185,7 +194,7 @@ def check(texspan, file, data, affine, kind, *flags):
     result = texspan("convert", file, f"out.{kind}", *flags, status=None)
     said = f"{file} to {kind}: {result.stderr}"
     if result.returncode != 0:
-        assert kind == "mrc" and (data.shape[1] > 1 or "cannot hold the value" in said), said
+        assert kind in ("mrc", "mgh") and (data.shape[1] > 1 or "cannot hold the value" in said), said
         return said
     found, placed = read(f"out.{kind}")
     np.testing.assert_allclose(found, data, rtol=1e-7, err_msg=said)
@@ -193,7 +202,7 @@ def check(texspan, file, data, affine, kind, *flags):
     corners = np.transpose([[*corner, 1] for corner in itertools.product(*[(0, side - 1) for side in sides])])
     in_place = np.abs((placed - affine) @ corners).max() < 1e-3 * np.linalg.norm(affine[:3, :3], axis=0).min()
     warned = any(word in result.stderr.partition("cannot hold")[2] for word in ("spacing", "origin", "directions"))
-    assert in_place != warned and (in_place or kind not in ("nii", "nhdr", "mha")), said
+    assert in_place != warned and (in_place or kind not in ("nii", "nhdr", "mha", "mgh")), said
     return result.stderr
 
 

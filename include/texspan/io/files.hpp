@@ -34,6 +34,10 @@ struct read_options {
     std::optional<volume::vector3> spacing{};
     io::xform xform = io::xform::automatic;
     warning_handler warn{};
+    /// The number or UID of the DICOM series to read, where a folder holds several. Other formats ignore it.
+    std::string series{};
+    /// Interpolates a DICOM series whose gaps are uneven onto an even grid, and does not refuse it.
+    bool even_gaps = false;
 };
 
 struct write_options {

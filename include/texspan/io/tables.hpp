@@ -15,7 +15,8 @@ struct point_list {
     int columns = 3;
 };
 
-/// Reads a .npy file of N rows of x, y or x, y, z, in any numeric type. N may be 0.
+/// Reads N rows of x, y or x, y, z, where N may be 0: a .npy file of any numeric type, or a .csv, .tsv or .txt table as
+/// spreadsheets save it. A table's header may name x, y and z among other columns: see docs/formats.md.
 point_list read_points(const std::filesystem::path& file);
 
 /// Writes a .npy file of the numbers in `values`, one row of adjacent texels in host memory. `shape` is NumPy's: its

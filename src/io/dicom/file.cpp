@@ -48,6 +48,19 @@ public:
     explicit parser(const path& file) : file_(file), size_(file_.size()) { result_.name = file; }
 
     dicom_file run() {
+        try {
+            read_elements();
+        } catch (const error& problem) {
+            if (result_.word(tag::series).empty()) {
+                throw;
+            }
+            result_.fault = problem.what();
+        }
+        return std::move(result_);
+    }
+
+private:
+    void read_elements() {
         if (!has_preamble(file_) && !starts_with_element(file_)) {
             fail("not a DICOM file, or a truncated one: it has no DICM at byte 128");
         }
@@ -67,17 +80,15 @@ public:
             if (found.tag == integer_pixels || found.tag == float_pixels || found.tag == double_pixels) {
                 read_pixels(found);
                 take_place_from_detector();
-                return std::move(result_);
+                return;
             }
             read_value(found, found.tag == detectors ? &result_.detector : &result_.elements, typed, 0);
         }
         if (result_.elements.contains(tag::samples) && result_.elements.contains(tag::photometric)) {
             fail("the file is truncated: it ends before its pixels");
         }
-        return std::move(result_);
     }
 
-private:
     struct element {
         std::uint32_t tag;
         std::uint32_t length;

@@ -33,6 +33,8 @@ struct dicom_file {
     /// Columns, rows and frames.
     extent3 size{};
     format pixel{};
+    /// Why it cannot be read beyond the elements found so far. That matters only if its series is the one wanted.
+    std::string fault{};
 
     /// An element's bytes, from the frame's own groups if they have it. Empty if it is absent.
     std::string_view value(std::uint32_t tag, std::int64_t frame = 0) const;
@@ -55,7 +57,8 @@ struct dicom_file {
     bool is_reconstruction() const { return word(dicom_tag::image_type).find("RECON") != std::string_view::npos; }
 };
 
-/// Reads all but the pixels. Throws if the file is truncated, or holds fewer pixels than it claims.
+/// Reads all but the pixels. A file that is truncated, corrupt or unsupported gets a `fault`, or throws if its
+/// series is not yet known.
 dicom_file parse_dicom(const path& file);
 
 /// A frame's stored values, interleaved, with color as RGB.

@@ -10,10 +10,6 @@ namespace {
 /// The slices at each place along the normal.
 using place_list = std::vector<std::vector<const dicom_slice*>>;
 
-double distance(const vector3& a, const vector3& b) {
-    return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
-}
-
 /// The time of day counts only where it is asked for.
 auto turn_of(const dicom_slice& s, bool by_clock) {
     return std::make_tuple(s.contrast, std::cref(s.dimension_indices), s.temporal_position,
@@ -186,31 +182,6 @@ void sort_by_number(std::vector<dicom_slice>& slices) {
                  slices[i - 1].name(), slices[i].name());
         }
     }
-}
-
-vector3 even_step(std::span<const dicom_slice> stack) {
-    const auto gap = [&](std::size_t i) { return distance(stack[i - 1].origin(), stack[i].origin()); };
-    std::size_t narrowest = 1;
-    std::size_t widest = 1;
-    for (std::size_t i = 1; i < stack.size(); ++i) {
-        narrowest = gap(i) < gap(narrowest) ? i : narrowest;
-        widest = gap(i) > gap(widest) ? i : widest;
-    }
-    affine line = stack[0].place;
-    for (int a = 0; a < 3; ++a) {
-        line.rows[a][2] = (stack.back().origin()[a] - line.rows[a][3]) / static_cast<double>(stack.size() - 1);
-    }
-    // Scanners round positions to as few as one decimal.
-    const double allowed = std::clamp(0.1, 0.01 * gap(narrowest), 0.1 * gap(narrowest));
-    for (std::size_t i = 0; i < stack.size(); ++i) {
-        if (distance(stack[i].origin(), line({0, 0, static_cast<double>(i)})) > allowed) {
-            fail("{}: {} and {} are {:g} mm apart, and others {:g} mm",
-                 gap(widest) > 1.9 * gap(narrowest) ? "a slice is missing, or the gaps are uneven"
-                                                    : "the gaps between slices are uneven, or they are not in line",
-                 stack[widest - 1].name(), stack[widest].name(), gap(widest), gap(narrowest));
-        }
-    }
-    return column(line, 2);
 }
 
 } // namespace texspan::io

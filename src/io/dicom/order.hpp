@@ -18,7 +18,4 @@ std::int64_t sort_by_place(std::vector<dicom_slice>& slices, const remark_handle
 /// For slices that state no position.
 void sort_by_number(std::vector<dicom_slice>& slices);
 
-/// The step from slice to slice, which leans away from the normal if the gantry was tilted. Throws if it is uneven.
-vector3 even_step(std::span<const dicom_slice> stack);
-
 } // namespace texspan::io

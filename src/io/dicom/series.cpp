@@ -1,13 +1,13 @@
 // From DICOM frames, in one file or many, to a volume: which of them belong to it, its grid and its scaling.
 
 #include "core/threads/parallel.hpp"
-#include "io/dicom/order.hpp"
+#include "io/dicom/choice.hpp"
+#include "io/dicom/gaps.hpp"
 #include "io/formats.hpp"
 #include "io/values.hpp"
 
 #include <algorithm>
 #include <cstring>
-#include <set>
 
 namespace texspan::io {
 namespace {
@@ -30,19 +30,12 @@ void drop_unplaced(std::vector<dicom_slice>& slices, const remark_handler& remar
     std::erase_if(slices, unplaced);
 }
 
-void check_one_series(const std::vector<dicom_slice>& slices) {
-    std::set<std::string_view> series;
-    for (const dicom_slice& each : slices) {
-        series.insert(each.file->word(tag::series));
-    }
+void check_alike(const std::vector<dicom_slice>& slices) {
     const dicom_file& first = *slices[0].file;
     for (const dicom_slice& each : slices) {
         const dicom_file& file = *each.file;
         const std::string pair =
             fmt::format("{} and {}", first.name.filename().string(), file.name.filename().string());
-        if (file.word(tag::series) != first.word(tag::series)) {
-            fail("it holds {} series, such as those of {}: put each in a folder of its own", series.size(), pair);
-        }
         if (file.size.width != first.size.width || file.size.height != first.size.height || file.pixel != first.pixel) {
             fail("the slices {} differ in size or type", pair);
         }
@@ -57,18 +50,17 @@ void check_one_series(const std::vector<dicom_slice>& slices) {
 
 class dicom_reader final : public reader {
 public:
-    dicom_reader(const path& opened, std::vector<dicom_file> files, const read_options& options)
+    dicom_reader(const path& opened, std::vector<dicom_file> files, bool even_gaps, const remark_handler& remark)
         : reader(opened, {}), files_(std::move(files)) {
-        const remark_handler remark = [&](const std::string& words) { warn(options.warn, opened, words); };
         for (const dicom_file& each : files_) {
             watch(each.name);
             std::ranges::move(slices_of(each), std::back_inserter(slices_));
         }
         drop_unplaced(slices_, remark);
-        check_one_series(slices_);
+        check_alike(slices_);
         drop_duplicates(slices_, remark);
         arrange(remark);
-        describe_grid(remark);
+        describe_grid(even_gaps, remark);
         describe_values(remark);
     }
 
@@ -92,7 +84,7 @@ private:
         }
     }
 
-    void describe_grid(const remark_handler& remark) {
+    void describe_grid(bool even_gaps, const remark_handler& remark) {
         const dicom_slice& first = slices_[0];
         const dicom_file& holder = *first.file;
         const std::int64_t depth = about.grid.extent.depth;
@@ -100,8 +92,12 @@ private:
         const bool one_file = &holder == slices_[static_cast<std::size_t>(depth - 1)].file;
         about.axes = slices_.size() == 1 && !placed ? 2 : 3;
         affine map = first.place * scaling({1, 1, first.nominal_gap > 0 ? first.nominal_gap : 1});
+        planes_ = one_plane_each(static_cast<std::size_t>(depth));
         if (depth > 1 && (placed || one_file)) {
-            set_column(map, 2, even_step(std::span{slices_}.first(static_cast<std::size_t>(depth))));
+            even_planes even = planes_through(std::span{slices_}.first(planes_.size()), even_gaps, remark);
+            set_column(map, 2, even.step);
+            planes_ = std::move(even.planes);
+            about.grid.extent.depth = std::ssize(planes_);
         }
         if (about.placement != placement::none) {
             about.grid.to_world = placed ? flip_lps() * map : scaling(volume::grid{{}, map}.spacing());
@@ -126,59 +122,109 @@ private:
         about.color = about.stored.channels == 3;
         about.slope = first.slope;
         about.intercept = first.intercept;
-        scales_slices_ = std::ranges::any_of(slices_, [&](const dicom_slice& each) {
+        const bool blends = std::ranges::any_of(planes_, [](const dicom_plane& each) { return each.share != 0; });
+        computes_ = blends || std::ranges::any_of(slices_, [&](const dicom_slice& each) {
             return each.slope != about.slope || each.intercept != about.intercept;
         });
-        if (scales_slices_) {
+        if (computes_) {
             about.stored.type = detail::size_of(about.stored.type) > 2 ? scalar::float64 : scalar::float32;
             about.slope = 1;
             about.intercept = 0;
         }
         if (first.file->word(tag::photometric) == "PALETTE COLOR") {
+            if (blends) {
+                fail("its values are indices into a palette, which --even-gaps must not blend");
+            }
             remark("the values are indices into a palette, which is not applied");
         }
     }
 
-    void read_box(std::int64_t frame, index3 origin, const any_view& to) override {
-        const format pixel = slices_[0].file->pixel;
+    /// Fills `to`, whose planes all lie on one slice or between it and the next, so that each is decoded once.
+    void read_run(std::int64_t frame, index3 origin, const any_view& to) const {
         const extent3 size = to.extent();
-        detail::parallel_for(size.depth, [&](std::int64_t z) {
-            const dicom_slice& each = slices_[static_cast<std::size_t>(frame * about.grid.extent.depth + origin.z + z)];
-            const std::vector<std::byte> pixels = read_dicom_frame(*each.file, each.frame);
-            std::vector<double> values(static_cast<std::size_t>(size.width * pixel.channels));
-            for (std::int64_t y = 0; y < size.height; ++y) {
-                const std::byte* row =
-                    pixels.data() + ((origin.y + y) * about.grid.extent.width + origin.x) * pixel.size_bytes();
-                if (scales_slices_) {
-                    load_values(pixel.type, row, std::ssize(values), values.data(), each.slope, each.intercept);
-                    store_values(about.stored.type, values.data(), std::ssize(values), row_of(to, y, z));
+        const auto planes =
+            std::span{planes_}.subspan(static_cast<std::size_t>(origin.z), static_cast<std::size_t>(size.depth));
+        const std::int64_t first = frame * (std::ssize(slices_) / about.frames);
+        const auto pair = std::span{slices_}.subspan(static_cast<std::size_t>(first) + planes[0].slice,
+                                                     planes.back().share == 0 ? 1 : 2);
+        const format pixel = pair[0].file->pixel;
+        const std::int64_t count = size.width * pixel.channels;
+        std::array<std::vector<std::byte>, 2> pixels;
+        std::array<std::vector<double>, 2> values;
+        for (std::size_t i = 0; i < pair.size(); ++i) {
+            pixels[i] = read_dicom_frame(*pair[i].file, pair[i].frame);
+            values[i].resize(static_cast<std::size_t>(count));
+        }
+        std::vector<double> blended(values[0].size());
+        for (std::int64_t y = 0; y < size.height; ++y) {
+            const std::int64_t row = ((origin.y + y) * about.grid.extent.width + origin.x) * pixel.size_bytes();
+            for (std::size_t i = 0; computes_ && i < pair.size(); ++i) {
+                load_values(pixel.type, pixels[i].data() + row, count, values[i].data(), pair[i].slope,
+                            pair[i].intercept);
+            }
+            for (std::int64_t z = 0; z < size.depth; ++z) {
+                const double share = planes[static_cast<std::size_t>(z)].share;
+                if (share != 0) {
+                    std::ranges::transform(values[0], values[1], blended.begin(),
+                                           [&](double low, double high) { return (1 - share) * low + share * high; });
+                }
+                if (computes_) {
+                    store_values(about.stored.type, (share == 0 ? values[0] : blended).data(), count, row_of(to, y, z));
                 } else {
-                    std::memcpy(row_of(to, y, z), row, static_cast<std::size_t>(size.width * pixel.size_bytes()));
+                    std::memcpy(row_of(to, y, z), pixels[0].data() + row,
+                                static_cast<std::size_t>(size.width * pixel.size_bytes()));
                 }
             }
+        }
+    }
+
+    void read_box(std::int64_t frame, index3 origin, const any_view& to) override {
+        const extent3 size = to.extent();
+        const auto slice_at = [&](std::int64_t z) { return planes_[static_cast<std::size_t>(origin.z + z)].slice; };
+        std::vector<box3> runs;
+        for (std::int64_t z = 0; z < size.depth; ++z) {
+            if (z == 0 || slice_at(z) != slice_at(z - 1)) {
+                runs.push_back({{0, 0, z}, {size.width, size.height, 0}});
+            }
+            ++runs.back().extent.depth;
+        }
+        detail::parallel_for(std::ssize(runs), [&](std::int64_t i) {
+            const box3& run = runs[static_cast<std::size_t>(i)];
+            read_run(frame, origin + run.origin, to.box(run));
         });
     }
 
     std::vector<dicom_file> files_;
     std::vector<dicom_slice> slices_;
-    bool scales_slices_ = false;
+    std::vector<dicom_plane> planes_;
+    /// Whether values are scaled slice by slice or blended, and not the stored ones.
+    bool computes_ = false;
 };
 
 } // namespace
 
 std::unique_ptr<reader> open_dicom(const path& opened, const std::vector<path>& files, const read_options& options) {
     std::vector<dicom_file> images;
+    std::vector<dicom_file> no_images;
     for (const path& file : files) {
-        if (dicom_file parsed = parse_dicom(file); !parsed.pixels.empty()) {
+        if (dicom_file parsed = parse_dicom(file); !parsed.pixels.empty() || !parsed.fault.empty()) {
             images.push_back(std::move(parsed));
         } else {
-            warn(options.warn, file, "it holds no image, and is left out");
+            no_images.push_back(std::move(parsed));
         }
     }
     if (images.empty()) {
         fail("it is DICOM, but holds no image, or is truncated before it");
     }
-    return std::make_unique<dicom_reader>(opened, std::move(images), options);
+    const remark_handler remark = [&](const std::string& words) { warn(options.warn, opened, words); };
+    const std::string_view wanted = trimmed(options.series);
+    images = choose_series(std::move(images), wanted, remark);
+    for (const dicom_file& each : no_images) {
+        if (wanted.empty() || each.word(tag::series) == images[0].word(tag::series)) {
+            warn(options.warn, each.name, "it holds no image, and is left out");
+        }
+    }
+    return std::make_unique<dicom_reader>(opened, std::move(images), options.even_gaps, remark);
 }
 
 } // namespace texspan::io

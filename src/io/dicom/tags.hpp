@@ -8,12 +8,14 @@
 namespace texspan::io::dicom_tag {
 
 inline constexpr std::uint32_t transfer_syntax = 0x00020010;
+inline constexpr std::uint32_t character_set = 0x00080005;
 inline constexpr std::uint32_t image_type = 0x00080008;
 inline constexpr std::uint32_t instance_id = 0x00080018;
 inline constexpr std::uint32_t acquisition_date = 0x00080022;
 inline constexpr std::uint32_t acquisition_date_time = 0x0008002a;
 inline constexpr std::uint32_t acquisition_time = 0x00080032;
 inline constexpr std::uint32_t modality = 0x00080060;
+inline constexpr std::uint32_t series_description = 0x0008103e;
 inline constexpr std::uint32_t complex_component = 0x00089208;
 inline constexpr std::uint32_t slice_thickness = 0x00180050;
 inline constexpr std::uint32_t repetition_time = 0x00180080;
@@ -26,6 +28,7 @@ inline constexpr std::uint32_t imager_spacing = 0x00181164;
 inline constexpr std::uint32_t frame_date_time = 0x00189074;
 inline constexpr std::uint32_t effective_echo_time = 0x00189082;
 inline constexpr std::uint32_t series = 0x0020000e;
+inline constexpr std::uint32_t series_number = 0x00200011;
 inline constexpr std::uint32_t acquisition_number = 0x00200012;
 inline constexpr std::uint32_t instance_number = 0x00200013;
 inline constexpr std::uint32_t position = 0x00200032;
@@ -55,13 +58,13 @@ inline constexpr std::uint32_t frame_offsets = 0x3004000c;
 inline constexpr std::uint32_t dose_scaling = 0x3004000e;
 
 /// Those whose values the parser keeps.
-inline constexpr std::array kept{transfer_syntax,
+inline constexpr std::array kept{transfer_syntax, character_set,
                                  image_type,
                                  instance_id,
                                  acquisition_date,
                                  acquisition_date_time,
                                  acquisition_time,
-                                 modality,
+                                 modality, series_description,
                                  complex_component,
                                  slice_thickness,
                                  repetition_time,
@@ -73,7 +76,7 @@ inline constexpr std::array kept{transfer_syntax,
                                  imager_spacing,
                                  frame_date_time,
                                  effective_echo_time,
-                                 series,
+                                 series, series_number,
                                  acquisition_number,
                                  instance_number,
                                  position,

@@ -21,6 +21,8 @@ struct flat_input {
     /// The bytes before the payload, or -1 if the payload is the last of them. They count after decompression, but
     /// before text is read.
     std::int64_t bytes_to_skip = 0;
+    /// The parser has decoded the whole payload already, so its length needs no check.
+    bool known_complete = false;
 };
 
 /// Throws if a data file is missing or too short. Compressed data is decoded for that only if it claims much.

@@ -125,30 +125,32 @@ affine plan_npy(flat_plan& plan) {
     return {};
 }
 
-point_list read_points(const path& file) {
-    return naming(file, [&] {
-        const npy_header header = read_header(disk_file{file}.read_text(0, longest_header));
-        if (header.shape.size() != 2 || (header.shape[1] != 2 && header.shape[1] != 3)) {
-            fail("the shape is {}, and points are N rows of x, y or of x, y, z", shape_text(header.shape));
-        }
-        point_list list{.columns = static_cast<int>(header.shape[1])};
-        if (header.shape[0] == 0) {
-            return list;
-        }
-        const auto table = open_flat(file, volume_of(header));
-        list.points.resize(static_cast<std::size_t>(header.shape[0]));
-        std::vector<std::byte> stored;
-        for (const box3& box : cut(table->about.grid.extent, 1 << 18)) {
-            stored.resize(static_cast<std::size_t>(box.extent.count() * table->about.stored.size_bytes()));
-            const any_view rows{stored.data(), table->about.stored, box.extent};
-            table->read(0, box.origin, rows);
-            for (std::int64_t y = 0; y < box.extent.height; ++y) {
-                load_values(header.type, row_of(rows, y, 0), list.columns,
-                            list.points[static_cast<std::size_t>(box.origin.y + y)].data());
-            }
-        }
+point_list read_npy_points(const path& file) {
+    const std::string start = disk_file{file}.read_text(0, longest_header);
+    if (!start.starts_with(magic)) {
+        fail("not a .npy file, and points as text need a name that ends with .csv, .tsv or .txt");
+    }
+    const npy_header header = read_header(start);
+    if (header.shape.size() != 2 || (header.shape[1] != 2 && header.shape[1] != 3)) {
+        fail("the shape is {}, and points are N rows of x, y or of x, y, z", shape_text(header.shape));
+    }
+    point_list list{.columns = static_cast<int>(header.shape[1])};
+    if (header.shape[0] == 0) {
         return list;
-    });
+    }
+    const auto table = open_flat(file, volume_of(header));
+    list.points.resize(static_cast<std::size_t>(header.shape[0]));
+    std::vector<std::byte> stored;
+    for (const box3& box : cut(table->about.grid.extent, 1 << 18)) {
+        stored.resize(static_cast<std::size_t>(box.extent.count() * table->about.stored.size_bytes()));
+        const any_view rows{stored.data(), table->about.stored, box.extent};
+        table->read(0, box.origin, rows);
+        for (std::int64_t y = 0; y < box.extent.height; ++y) {
+            load_values(header.type, row_of(rows, y, 0), list.columns,
+                        list.points[static_cast<std::size_t>(box.origin.y + y)].data());
+        }
+    }
+    return list;
 }
 
 void write_npy(const path& file, const any_view& values, const std::vector<std::int64_t>& shape) {

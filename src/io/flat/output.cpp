@@ -8,6 +8,7 @@
 #include <texspan/io/statistics.hpp>
 
 #include <cmath>
+#include <cstring>
 
 namespace texspan::io {
 namespace {
@@ -17,14 +18,18 @@ constexpr std::int64_t chunk_size = 1 << 20;
 constexpr int best_plausible_compression = 100;
 
 /// Values that a slope makes are computed ones, and may be rounded. Stored values may not.
-void check_fits_float32(const description& given, std::span<const double> values) {
+void check_fits(scalar written, const description& given, std::span<const double> values) {
     // Past 2^53, an integer may have been rounded on its way to a double.
     const double limit = detail::is_integer(given.stored.type) ? 0x1p53 : HUGE_VAL;
     for (const double value : values) {
-        if (std::isfinite(value) && (static_cast<float>(value) != value || std::abs(value) >= limit)) {
-            fail("the format has no {}, and float32 cannot hold the value {}: choose another format, or round with "
+        const bool changes = written == scalar::int32
+                                 ? value < INT32_MIN || value > INT32_MAX
+                                 : written == scalar::float32 && std::isfinite(value) &&
+                                       (static_cast<float>(value) != value || std::abs(value) >= limit);
+        if (changes) {
+            fail("the format has no {}, and {} cannot hold the value {}: choose another format, or round with "
                  "texspan resample --type float32",
-                 to_string(given.stored.type), value);
+                 to_string(given.stored.type), to_string(written), value);
         }
     }
 }
@@ -123,7 +128,7 @@ private:
             return;
         }
         if (at != position_) {
-            fail("a compressed file takes whole slices in order: leave out .gz to write boxes in any order");
+            fail("a compressed file takes whole slices in order: choose an uncompressed one to write boxes in any order");
         }
         gzip_.write(from, count);
         position_ += count;
@@ -136,6 +141,7 @@ private:
             const std::string chunk = unordered_->read_text(position_, chunk_size);
             gzip_.write(chunk.data(), std::ssize(chunk));
         }
+        gzip_.write(plan().footer.data(), std::ssize(plan().footer));
         gzip_.finish();
         output_.commit();
     }
@@ -182,7 +188,8 @@ private:
 
 void flat_plan::encode(std::int64_t frame, index3 origin, const any_view& from, const byte_mover& write) const {
     const bool turns = given.vectors_to_ras != written.vectors_to_ras;
-    if (written.stored == given.stored && is_scaled(written) == is_scaled(given) && !turns) {
+    const bool same_values = written.stored == given.stored && is_scaled(written) == is_scaled(given) && !turns;
+    if (same_values && !big_endian) {
         scatter(written, order, frame, origin, from, write);
         return;
     }
@@ -197,14 +204,22 @@ void flat_plan::encode(std::int64_t frame, index3 origin, const any_view& from, 
         const any_view result{converted.data(), written.stored, box.extent};
         for (std::int64_t z = 0; z < box.extent.depth; ++z) {
             for (std::int64_t y = 0; y < box.extent.height; ++y) {
+                if (same_values) {
+                    std::memcpy(row_of(result, y, z), row_of(part, y, z),
+                                static_cast<std::size_t>(box.extent.width * given.stored.size_bytes()));
+                    continue;
+                }
                 load_values(given.stored.type, row_of(part, y, z), count, values.data(), given.slope, given.intercept);
                 if (turns) {
                     turn_vectors(to_lps, given.stored.channels, values);
-                } else if (written.stored.type == scalar::float32 && !is_scaled(given)) {
-                    check_fits_float32(given, values);
+                } else if (!is_scaled(given)) {
+                    check_fits(written.stored.type, given, values);
                 }
                 store_values(written.stored.type, values.data(), count, row_of(result, y, z));
             }
+        }
+        if (big_endian) {
+            swap_bytes(written.stored.type, converted.data(), box.extent.count() * written.stored.channels);
         }
         scatter(written, order, frame, origin + box.origin, result, write);
     }
@@ -212,8 +227,9 @@ void flat_plan::encode(std::int64_t frame, index3 origin, const any_view& from, 
 
 flat_output::flat_output(const flat_plan& plan)
     : plan_(plan),
-      header_(plan.file, std::ssize(plan.header) + (plan.data_file.empty() ? payload_size(plan.written) : 0)) {
+      header_(plan.file, std::ssize(plan.header) + std::ssize(plan.footer) + (plan.data_file.empty() ? payload_size(plan.written) : 0)) {
     header_.file().write(0, plan.header.data(), std::ssize(plan.header));
+    header_.file().write(plan.payload_offset() + payload_size(plan.written), plan.footer.data(), std::ssize(plan.footer));
     if (!plan.data_file.empty()) {
         data_ = std::make_unique<staged_file>(plan.data_file, payload_size(plan.written), plan.replaces_data);
     }

@@ -20,7 +20,10 @@ struct flat_plan {
     description given{};
     description written{};
     axis_order order = interleaved;
+    bool big_endian = false;
     std::string header{};
+    /// Follows the payload, in a format that has no data file.
+    std::string footer{};
     /// For a header that states the range of the values: its start, once that is known.
     std::function<std::string(const statistics&)> final_header{};
     /// Whether header and payload are one gzip stream, which can only be written in order.
