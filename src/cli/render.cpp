@@ -4,6 +4,7 @@
 #include "cli/device_option.hpp"
 #include "cli/input.hpp"
 #include "cli/output_check.hpp"
+#include "cli/overlay_flags.hpp"
 #include "cli/progress.hpp"
 #include "cli/reading_flags.hpp"
 #include "cli/sampling_flags.hpp"
@@ -42,17 +43,22 @@ struct arguments {
     std::string input;
     std::string output;
     std::optional<render_mode> mode;
+    /// Three slices in one picture; `mode` is then slice.
+    bool planes = false;
     std::optional<int> view;
     std::optional<double> azimuth;
     std::optional<double> elevation;
     std::optional<std::int64_t> slice;
     std::vector<double> center;
+    bool center_in_world = false;
     std::vector<double> size;
+    std::optional<double> opacity;
     /// Its mode, and its camera but for the zoom, are set later.
     volume::scene scene;
     std::int64_t frame = 0;
     std::optional<int> channel;
     std::optional<bytes> memory;
+    std::shared_ptr<overlay_flags> overlay;
 };
 
 /// Adds a flag that takes from `fewest` to `most` finite numbers, with commas between them.
@@ -103,11 +109,13 @@ void add_camera_flags(CLI::App& command, arguments& given) {
                      given.azimuth),
           add_number(command, "--elevation", "DEG", "Then raises it", given.elevation),
           add_number(command, "--zoom", "Z", "Above 0. Default 1: the whole volume fits", given.scene.camera.zoom, 0),
-          add_numbers(command, "--center", "X,Y[,Z]", 2, 3, "The voxel in the middle of the picture, and on the slice",
+          add_numbers(command, "--center", "X,Y[,Z]", 2, 3, "The voxel in the middle of the picture, or where the planes cross",
                       [&](const auto& at) {
                           given.center = at;
                           return true;
                       }),
+          add_choice(command, "--coords", {"index", "world"}, "--center counts voxels (default), or RAS millimeters",
+                     [&](int choice) { given.center_in_world = choice == 1; }),
           add_index(command, "--slice", "Shows this stored slice, from 0, of the axis that faces the camera",
                     given.slice),
           add_numbers(command, "--size", "W[,H]", 1, 2,
@@ -115,9 +123,11 @@ void add_camera_flags(CLI::App& command, arguments& given) {
                       [&](const auto& sides) { return are_whole(given.size = sides, 1, longest_side); })}) {
         flag->group("Camera");
     }
+    command.get_option("--coords")->needs("--center");
 }
 
-void add_appearance_flags(CLI::App& command, volume::scene& scene) {
+void add_appearance_flags(CLI::App& command, arguments& given) {
+    volume::scene& scene = given.scene;
     for (CLI::Option* flag :
          {add_numbers(command, "--window", "LOW,HIGH", 2, 2, "The values at the ends of the color map, the lower first",
                       [&](const auto& ends) {
@@ -128,8 +138,8 @@ void add_appearance_flags(CLI::App& command, volume::scene& scene) {
                      "Default tissue where lit, else gray; labels for a label map",
                      [&](int choice) { scene.colormap = static_cast<volume::colormap>(choice); }),
           add_number(command, "--level", "V", "The value of the iso surface", scene.level),
-          add_number(command, "--opacity", "F", "Above 0. Scales the density of shaded matter; default 1",
-                     scene.opacity, 0),
+          add_number(command, "--opacity", "F", "Above 0. Scales the density of shaded matter, or is an overlay's, up to 1",
+                     given.opacity, 0),
           add_choice(command, "--filter", {"nearest", "linear"}, "Default linear, and nearest for labels",
                      [&](int choice) { scene.filter = static_cast<filter_mode>(choice); }),
           add_numbers(command, "--background", "R,G,B[,A]", 3, 4, "Each a whole number from 0 to 255; default black",
@@ -144,11 +154,39 @@ void add_appearance_flags(CLI::App& command, volume::scene& scene) {
     }
 }
 
+void check_planes_flags(const arguments& given) {
+    for (const auto& [flag, is_given] : {std::pair{"--view", given.view.has_value()},
+                                         {"--azimuth", given.azimuth.has_value()},
+                                         {"--elevation", given.elevation.has_value()},
+                                         {"--slice", given.slice.has_value()}}) {
+        if (is_given) {
+            throw CLI::ValidationError(flag, "--mode planes has three fixed views. --center chooses where they cross");
+        }
+    }
+}
+
+volume::vector3 center_voxel(const arguments& given, const volume::grid& grid) {
+    const std::vector<double>& at = given.center;
+    const bool has_z = at.size() == 3;
+    if (given.center_in_world && !has_z) {
+        throw CLI::ValidationError("--center", "with --coords world, give X,Y,Z");
+    }
+    const std::int64_t middle_slice = grid.extent.depth / 2;
+    const volume::vector3 point{at[0], at[1], has_z ? at[2] : static_cast<double>(middle_slice)};
+    return given.center_in_world ? grid.to_world.inverse()(point) : point;
+}
+
+/// An overlay asks for three planes, unless the flags or the volume's shape ask for something else.
+bool shows_planes(const arguments& given, const volume::description& about) {
+    const bool aimed = given.mode || given.view || given.azimuth || given.elevation || given.slice || given.scene.level;
+    return given.planes || (given.overlay->file && !aimed && volume::default_scene(about).mode != render_mode::slice);
+}
+
 volume::scene scene_for(const arguments& given, const volume::description& about) {
     std::optional<render_mode> implied;
     if (given.scene.level) {
         implied = render_mode::iso;
-    } else if (given.slice || given.view >= first_slice_view) {
+    } else if (given.slice || given.view >= first_slice_view || given.overlay->file) {
         implied = render_mode::slice;
     }
     const volume::scene usual = volume::default_scene(about, given.mode ? given.mode : implied);
@@ -158,17 +196,24 @@ volume::scene scene_for(const arguments& given, const volume::description& about
     if (given.scene.level && usual.mode != render_mode::iso) {
         throw CLI::ValidationError("--level", "it needs --mode iso");
     }
+    if (given.overlay->file && usual.mode != render_mode::slice) {
+        throw CLI::ValidationError("--overlay", fmt::format("--mode {} cannot show one. Use --mode planes or slice",
+                                                            mode_names[static_cast<int>(usual.mode)]));
+    }
+    if (given.overlay->file && given.opacity > 1) {
+        throw CLI::ValidationError("--opacity", "an overlay's is at most 1");
+    }
     const bool turns = given.azimuth || given.elevation;
     volume::camera eye = given.view ? views[*given.view] : turns ? coronal : usual.camera;
     eye = turns ? eye.turned(given.azimuth.value_or(0), given.elevation.value_or(0)) : eye;
-    if (const auto& at = given.center; !at.empty()) {
-        const std::int64_t middle_slice = about.grid.extent.depth / 2;
-        eye.center = volume::vector3{at[0], at[1], at.size() == 3 ? at[2] : static_cast<double>(middle_slice)};
+    if (!given.center.empty()) {
+        eye.center = center_voxel(given, about.grid);
     }
     eye.zoom = given.scene.camera.zoom;
 
     volume::scene scene = given.scene;
     scene.mode = usual.mode;
+    scene.opacity = given.opacity.value_or(1);
     scene.camera = given.slice ? eye.facing_slice(about, given.slice) : eye;
     return scene;
 }
@@ -193,6 +238,15 @@ extent3 picture_size(const std::vector<double>& asked, volume::camera eye, const
     return {side(spans[0]), side(spans[1])};
 }
 
+extent3 planes_size(const std::vector<double>& asked, const volume::description& about) {
+    const extent3 usual = volume::planes_extent(about);
+    if (asked.empty()) {
+        return usual;
+    }
+    const double height = asked[0] * static_cast<double>(usual.height) / static_cast<double>(usual.width);
+    return {std::lround(asked[0]), std::lround(asked.size() == 2 ? asked[1] : std::min<double>(height, longest_side))};
+}
+
 /// About how long one CPU core takes.
 double core_seconds(render_mode mode, extent3 volume, extent3 picture) {
     const double depth = std::cbrt(static_cast<double>(volume.count()));
@@ -200,21 +254,60 @@ double core_seconds(render_mode mode, extent3 volume, extent3 picture) {
     return a_ray * static_cast<double>(picture.count()) + 1e-8 * static_cast<double>(volume.count());
 }
 
-/// Says what was chosen in the words of the flags, so that they can be adjusted.
-void describe(const volume::render_report& made, const volume::description& about, extent3 picture) {
-    const volume::scene& scene = made.scene;
-    std::string line =
-        fmt::format("drew --mode {} --colormap {} --size {},{}", mode_names[static_cast<int>(scene.mode)],
-                    colormap_names[static_cast<int>(*scene.colormap)], picture.width, picture.height);
-    line += scene.mode == render_mode::iso && scene.colormap != volume::colormap::labels
-                ? fmt::format(" --level {}", static_cast<float>(*scene.level))
-                : fmt::format(" --window {},{}", static_cast<float>(scene.window->low),
-                              static_cast<float>(scene.window->high));
-    if (about.placement == volume::placement::world) {
-        line += fmt::format("; {} is to the right and {} is up", anatomical_letter(scene.camera.turned(90, 0).from),
-                            anatomical_letter(scene.camera.turned(0, 90).from));
+std::string text(const volume::value_window& window) {
+    return fmt::format("{},{}", static_cast<float>(window.low), static_cast<float>(window.high));
+}
+
+/// What was chosen, in the words of the flags, so that they can be adjusted.
+std::string flags_of(const std::string& mode, const volume::scene& scene, extent3 picture) {
+    const bool has_level = scene.mode == render_mode::iso && scene.colormap != volume::colormap::labels;
+    return fmt::format("--mode {} --colormap {} --size {},{} {}", mode, colormap_names[static_cast<int>(*scene.colormap)],
+                       picture.width, picture.height,
+                       has_level ? fmt::format("--level {}", static_cast<float>(*scene.level))
+                                 : "--window " + text(*scene.window));
+}
+
+struct drawing {
+    std::vector<volume::pane> panes;
+    std::string flags;
+    std::string remarks{};
+};
+
+drawing draw_view(volume::source& input, const arguments& given, const volume::scene& scene,
+                  view<volume::pixel> picture, const volume::work_options& options) {
+    const auto made = volume::render(input, given.frame, given.channel, scene, picture, options);
+    const auto side = [&](double azimuth, double elevation) {
+        return volume::side_name(input.describe(), scene.camera.turned(azimuth, elevation).from);
+    };
+    return {{{{{}, picture.extent()}, scene.camera}},
+            flags_of(mode_names[static_cast<int>(scene.mode)], made.scene, picture.extent()),
+            fmt::format("; {} is to the right and {} is up{}", side(90, 0), side(0, 90),
+                        made.bricks > 1 ? fmt::format("; {} bricks", made.bricks) : "")};
+}
+
+drawing draw_planes(volume::source& input, const arguments& given, const volume::scene& scene,
+                    view<volume::pixel> picture, const volume::work_options& options) {
+    const auto made = volume::render_planes(input, given.frame, given.channel, scene, picture, options);
+    const volume::vector3& at = *made.scene.camera.center;
+    return {{made.panes.begin(), made.panes.end()},
+            fmt::format("{} --center {:g},{:g},{:g}", flags_of("planes", made.scene, picture.extent()), at[0], at[1],
+                        at[2])};
+}
+
+void add_overlay(volume::overlay& layer, const arguments& given, const volume::description& under, drawing& made,
+                 view<volume::pixel> picture) {
+    volume::overlay_look look = given.overlay->look;
+    look.opacity = given.opacity;
+    bool shows = false;
+    for (const auto& [area, eye] : made.panes) {
+        shows = layer.draw(look, under, eye, picture.box(area)) || shows;
     }
-    say(made.bricks > 1 ? fmt::format("{}; {} bricks", line, made.bricks) : line);
+    if (!shows) {
+        say("warning: nothing of the overlay shows in this picture; --center chooses another place");
+    }
+    look = layer.completed(look);
+    made.flags += fmt::format(" --overlay-style {} --overlay-window {} --opacity {}",
+                              overlay_style_names[static_cast<int>(*look.style)], text(*look.window), *look.opacity);
 }
 
 void write_picture(const std::string& file, view<volume::pixel> picture, bool opaque) {
@@ -231,6 +324,9 @@ void write_picture(const std::string& file, view<volume::pixel> picture, bool op
 }
 
 int run(const arguments& given, const io::read_options& reading, const device_option& where) {
+    if (given.planes) {
+        check_planes_flags(given);
+    }
     check_output(given.output, ".png");
     const auto input = open_input(given.input, reading);
     const volume::description& about = input->describe();
@@ -240,19 +336,24 @@ int run(const arguments& given, const io::read_options& reading, const device_op
     } else if (!given.channel && channels > 1 && scene.colormap && scene.colormap != volume::colormap::labels) {
         say("showing the channels as color; --colormap applies only with --channel");
     }
-    const extent3 size = picture_size(given.size, scene.camera, about);
+    const bool planes = shows_planes(given, about);
+    const extent3 size = planes ? planes_size(given.size, about) : picture_size(given.size, scene.camera, about);
     // Untouched, it takes no memory until the cap has been checked.
     buffer<volume::pixel> pixels{device::cpu(), size};
     const view picture = pixels.view();
 
     limit_staging(given.memory);
     progress bar{"render"};
-    const auto made = volume::render(*input, given.frame, given.channel, scene, picture,
-                                     {.devices = {where.choose(core_seconds(scene.mode, about.grid.extent, size))},
-                                      .memory = given.memory,
-                                      .progress = [&](double done) { bar.update(done); }});
+    const volume::work_options options{.devices = {where.choose(core_seconds(scene.mode, about.grid.extent, size))},
+                                       .memory = given.memory,
+                                       .progress = [&](double done) { bar.update(done); }};
+    std::optional<opened_overlay> overlay = given.overlay->open(about, reading, options);
+    drawing made = (planes ? draw_planes : draw_view)(*input, given, scene, picture, options);
+    if (overlay) {
+        add_overlay(overlay->layer, given, about, made, picture);
+    }
     write_picture(given.output, picture, scene.background.w == 255);
-    describe(made, about, size);
+    say("drew " + made.flags + made.remarks);
     return 0;
 }
 
@@ -260,18 +361,25 @@ subcommand::action define(CLI::App& command) {
     const auto given = std::make_shared<arguments>();
     command.add_option("IN", given->input, "A volume or image file, or a folder of slices")->required();
     command.add_option("OUT", given->output, "A .png file")->required();
-    add_choice(command, "--mode", mode_names, "Default shaded; slice for an image or a thin stack",
-               [given](int choice) { given->mode = static_cast<render_mode>(choice); });
+    std::vector<std::string> modes = mode_names;
+    modes.emplace_back("planes");
+    add_choice(command, "--mode", modes, "Default shaded; slice for an image or a thin stack; planes with an overlay",
+               [given](int choice) {
+                   given->planes = choice == std::ssize(mode_names);
+                   given->mode = given->planes ? render_mode::slice : static_cast<render_mode>(choice);
+               });
     add_index(command, "--frame", "The time point, from 0", given->frame);
     add_index(command, "--channel", "Shows one channel, from 0. By default three or four show as color",
               given->channel);
     const device_option where{command};
     add_memory_flag(command, [given](bytes cap) { given->memory = cap; });
     add_camera_flags(command, *given);
-    add_appearance_flags(command, given->scene);
+    add_appearance_flags(command, *given);
+    given->overlay = add_overlay_flags(command);
     const auto reading = add_reading_flags(command);
     command.footer("Examples:\n"
                    "  texspan render head.nii.gz head.png\n"
+                   "  texspan render registered.nii.gz check.png --mode planes --overlay template.nii.gz\n"
                    "  texspan render ct_folder bone.png --mode iso --level 300 --view left\n"
                    "  texspan render head.nii.gz slice.png --view sagittal --slice 90 --window 0,160\n"
                    "  texspan render stack.tif mip.png --mode mip --view axial --colormap hot --memory 2G");

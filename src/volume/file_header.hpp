@@ -34,6 +34,8 @@ struct file_header {
     double itk_unit = 1;
     /// From a voxel to FSL's coordinates, if the grid alone does not tell.
     std::optional<affine> fsl_grid{};
+    /// The grid lies in the world by the format's custom alone: the file names no side of a body.
+    bool lacks_anatomy = false;
 };
 
 /// The description of some of a volume's frames, or of more than its own.

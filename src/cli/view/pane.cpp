@@ -38,7 +38,8 @@ void pane::resize(extent3 size) {
         std::call_once(
             said, [&] { say("the window is not drawn by " + on_.name() + ", so pictures pass through the host"); });
     }
-    pixels_.emplace(on_, size);
+    // An overlay is added on the host.
+    pixels_.emplace(overlay_ ? device::cpu() : on_, size);
     forget();
 }
 
@@ -56,13 +57,22 @@ void pane::draw(volume::renderer& from, volume::scene scene, int coarseness) {
     }
     const box3 part{{}, drawn_size()};
     from.draw(scene, pixels_->box(part));
+    if (overlay_) {
+        overlay_->layer->draw(overlay_->look, *overlay_->under, scene.camera, pixels_->box(part));
+    }
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     sharp_seconds_ = taken.count() * coarseness * coarseness;
     copy(pixels_->box(part), texture_->box(part));
 }
 
-void pane::show(volume::renderer& from, const volume::scene& scene, ImVec2 corner, extent3 size) {
-    if (!pixels_ || pixels_->extent() != size) {
+void pane::show(volume::renderer& from, const volume::scene& scene, ImVec2 corner, extent3 size,
+                const std::optional<shown_overlay>& overlay) {
+    const bool changes_memory = overlay.has_value() != overlay_.has_value();
+    if (overlay != overlay_) {
+        overlay_ = overlay;
+        forget();
+    }
+    if (!pixels_ || pixels_->extent() != size || changes_memory) {
         resize(size);
     }
     if (drawn_ != scene) {

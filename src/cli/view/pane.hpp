@@ -2,13 +2,22 @@
 
 #include <texspan/buffer.hpp>
 #include <texspan/gl/gl.hpp>
-#include <texspan/volume/render.hpp>
+#include <texspan/volume/planes.hpp>
 
 #include <imgui.h>
 
 #include <optional>
 
 namespace texspan::cli {
+
+/// An overlay, and how it is to look over the volume.
+struct shown_overlay {
+    volume::overlay* layer;
+    const volume::description* under;
+    volume::overlay_look look;
+
+    bool operator==(const shown_overlay&) const = default;
+};
 
 /// A rectangle of the window that shows a scene. Where drawing is slow, a changing scene is drawn with fewer pixels
 /// until it rests.
@@ -20,7 +29,8 @@ public:
     ~pane();
 
     /// Adds the pane to the current Dear ImGui window, as an item that takes the mouse.
-    void show(volume::renderer& from, const volume::scene& scene, ImVec2 corner, extent3 size);
+    void show(volume::renderer& from, const volume::scene& scene, ImVec2 corner, extent3 size,
+              const std::optional<shown_overlay>& overlay = {});
 
     /// For when the voxels have changed.
     void forget() { drawn_.reset(); }
@@ -37,6 +47,7 @@ private:
     std::optional<gl::texture> texture_;
     std::optional<buffer<volume::pixel>> pixels_;
     std::optional<volume::scene> drawn_;
+    std::optional<shown_overlay> overlay_;
     /// The side of a drawn pixel, in the window's.
     int coarseness_ = 1;
     double sharp_seconds_ = 0;

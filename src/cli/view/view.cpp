@@ -1,5 +1,6 @@
 #include "cli/device_option.hpp"
 #include "cli/input.hpp"
+#include "cli/overlay_flags.hpp"
 #include "cli/reading_flags.hpp"
 #include "cli/subcommand.hpp"
 #include "cli/text.hpp"
@@ -21,17 +22,21 @@ subcommand::action define(CLI::App& command) {
     const auto file = std::make_shared<std::string>();
     command.add_option("FILE", *file, "A volume or image file, or a folder of slices")->required();
     const device_option where{command};
+    const auto second = add_overlay_flags(command);
     const auto reading = add_reading_flags(command);
     command.footer("Examples:\n"
                    "  texspan view head.nii.gz\n"
+                   "  texspan view head.nii.gz --overlay atlas.nii.gz\n"
                    "  texspan view dicom_folder --device cpu");
-    return [file, where, reading] {
+    return [file, where, second, reading] {
         const auto input = open_input(*file, *reading);
+        auto overlay = second->open(input->describe(), *reading, {.devices = {device::cpu()}});
         window frame;
         const device on = where.choose(HUGE_VAL);
         check_fits(*file, input->describe(), on);
         const std::filesystem::path path{*file};
-        viewer contents{*input, on, (path.has_filename() ? path : path.parent_path()).filename().string()};
+        viewer contents{*input, on, (path.has_filename() ? path : path.parent_path()).filename().string(),
+ overlay ? &overlay->layer : nullptr, second->look};
         while (frame.begin_frame(contents.is_busy())) {
             contents.show();
             frame.end_frame(contents.title());

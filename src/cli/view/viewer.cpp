@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace texspan::cli {
@@ -77,13 +79,17 @@ void draw_crosshair(const volume::vector3& at, ImVec2 corner, extent3 size) {
 
 } // namespace
 
-viewer::viewer(volume::source& file, device on, std::string name)
+viewer::viewer(volume::source& file, device on, std::string name, volume::overlay* overlay,
+               const volume::overlay_look& look)
     : file_(file), about_(file.describe()), on_(on), name_(std::move(name)),
       stored_(device::cpu(), {about_.grid.extent.count() * about_.stored.size_bytes()}, memory_kind::host),
       channel_(can_show_color(about_) ? -1 : 0),
       crosshair_{about_.grid.extent.width / 2, about_.grid.extent.height / 2, about_.grid.extent.depth / 2} {
     file_.read(frame_, {}, {stored_.data(), about_.stored, about_.grid.extent, memory_space::host});
     choose_channel();
+    if (overlay != nullptr) {
+        overlay_ = {overlay, &about_, overlay->completed(look)};
+    }
 }
 
 any_view viewer::voxels() {
@@ -141,6 +147,26 @@ void viewer::show_voxel_controls() {
     }
 }
 
+void viewer::show_overlay_controls() {
+    heading("Overlay");
+    ImGui::PushID("overlay");
+    ImGui::Checkbox("show", &shows_overlay_);
+    volume::overlay_look& look = overlay_->look;
+    if (choose("style", *look.style, overlay_style_names, overlay_style_names.size())) {
+        look = overlay_->layer->completed({.style = look.style});
+    }
+    auto [low, high] = *look.window;
+    const double width = std::max(high - low, 1e-3 * std::abs(high));
+    const bool lowered = drag("low", low, width);
+    if (drag("high", high, width) || lowered) {
+        look.window = window_from(low, high - low);
+    }
+    const double range[]{0.05, 1};
+    ImGui::SliderScalar("opacity", ImGuiDataType_Double, &*look.opacity, &range[0], &range[1], "%.2f",
+                        ImGuiSliderFlags_AlwaysClamp);
+    ImGui::PopID();
+}
+
 void viewer::show_controls() {
     show_voxel_controls();
     double level = (slices_.window->low + slices_.window->high) / 2;
@@ -162,6 +188,9 @@ void viewer::show_controls() {
     ImGui::Checkbox("square voxels", &square);
     slices_.filter = square ? filter_mode::nearest : filter_mode::linear;
 
+    if (overlay_) {
+        show_overlay_controls();
+    }
     if (about_.grid.extent.depth > 1) {
         heading("Rendering");
         choose("mode", rendering_.mode, mode_names, mode_names.size() - 1);
@@ -195,15 +224,13 @@ void viewer::show_controls() {
 }
 
 void viewer::mark_sides(const volume::camera& eye, ImVec2 corner, extent3 size) const {
-    if (about_.placement != volume::placement::world) {
-        return;
-    }
     const ImVec2 end = far_corner(corner, size);
     const float line = ImGui::GetFontSize();
     const ImVec2 middle{(corner.x + end.x) / 2 - line, (corner.y + end.y) / 2 - 1.2F * line};
     const auto mark = [&](ImVec2 at, double azimuth, double elevation) {
-        const char letter[]{anatomical_letter(eye.turned(azimuth, elevation).from), '\0'};
-        ImGui::GetWindowDrawList()->AddText(at, letter_color, letter);
+        const std::string name = volume::side_name(about_, eye.turned(azimuth, elevation).from);
+        at.x = std::min(at.x, end.x - ImGui::CalcTextSize(name.c_str()).x - line / 2);
+        ImGui::GetWindowDrawList()->AddText(at, letter_color, name.c_str());
     };
     mark({corner.x + line / 2, middle.y}, -90, 0);
     mark({end.x - line, middle.y}, 90, 0);
@@ -220,7 +247,7 @@ void viewer::show_slice(int number, const volume::camera& side, ImVec2 corner, e
     });
     volume::scene scene = slices_;
     scene.camera = side.facing_slice(about_, crosshair_[axis]);
-    panes_[number].show(*renderer_, scene, corner, size);
+    panes_[number].show(*renderer_, scene, corner, size, shows_overlay_ ? overlay_ : std::nullopt);
 
     const volume::affine to_voxel = scene.camera.picture_to_voxel(about_, size);
     draw_crosshair(to_voxel.inverse()(point_of(crosshair_)), corner, size);

@@ -10,7 +10,8 @@ namespace texspan::cli {
 /// What the window shows: controls, three slices through one voxel, and a rendering.
 class viewer {
 public:
-    viewer(volume::source& file, device on, std::string name);
+    /// `overlay` may be null.
+    viewer(volume::source& file, device on, std::string name, volume::overlay* overlay, const volume::overlay_look& look);
 
     /// Draws one frame of the window, and answers the mouse.
     void show();
@@ -24,6 +25,7 @@ private:
     void choose_channel();
     void show_controls();
     void show_voxel_controls();
+    void show_overlay_controls();
     void show_slice(int number, const volume::camera& side, ImVec2 corner, extent3 size);
     void show_rendering(ImVec2 corner, extent3 size);
     void mark_sides(const volume::camera& eye, ImVec2 corner, extent3 size) const;
@@ -39,6 +41,9 @@ private:
     /// -1 shows three or four channels as color.
     int channel_;
     std::optional<volume::renderer> renderer_;
+
+    std::optional<shown_overlay> overlay_;
+    bool shows_overlay_ = true;
 
     volume::scene slices_;
     volume::scene rendering_;

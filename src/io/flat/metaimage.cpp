@@ -140,7 +140,7 @@ void read_geometry(const fields& header, std::size_t rank, description& about) {
     }
     about.grid.to_world = scaling(about.unit) * flip_lps() * map;
     about.placement = placement::world;
-    file_header rest;
+    file_header rest{.lacks_anatomy = axes.empty()};
     count_in_own_unit(about, rest);
     header.others.carry("MetaImage", rest);
     attach(std::move(rest), about);

@@ -222,7 +222,7 @@ flat_input parse_mrc(std::string_view start, const path& file, const read_option
     if (imod && header.mode == 0 && (header.imod_flags & imod_signed_bytes) == 0) {
         about.stored.type = scalar::uint8;
     }
-    file_header rest{.itk_grid = itk_grid_of(header)};
+    file_header rest{.itk_grid = itk_grid_of(header), .lacks_anatomy = true};
     // Until IMOD followed MRC2014, its origin was the place of the world's zero, seen from the first voxel.
     if (imod && (header.imod_flags & imod_standard_origin) == 0 && header.version < first_version) {
         header.origin = {-header.origin[0], -header.origin[1], -header.origin[2]};

@@ -1,6 +1,7 @@
-#include <texspan/volume/render.hpp>
+#include <texspan/volume/planes.hpp>
 
 #include "core/text.hpp"
+#include "volume/file_header.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -138,6 +139,18 @@ affine camera::picture_to_voxel(const description& about, extent3 picture) const
         map.rows[a][3] = target[a] - dot(row_of(map, a), middle_of(picture));
     }
     return map;
+}
+
+std::string side_name(const description& about, const vector3& direction) {
+    const bool anatomical = about.placement == placement::world && !about.unknown_orientation &&
+                            !(about.header && about.header->lacks_anatomy);
+    vector3 along = direction;
+    for (int a = 0; a < 3 && !anatomical; ++a) {
+        along[a] = dot(unit(row_of(world_to_voxel(about), a)), direction);
+    }
+    const int axis = std::ranges::max(std::array{0, 1, 2}, {}, [&](int a) { return std::abs(along[a]); });
+    const bool forward = along[axis] > 0;
+    return anatomical ? std::string{(forward ? "RAS" : "LPI")[axis]} : std::string{forward ? '+' : '-', "xyz"[axis]};
 }
 
 scene default_scene(const description& about, std::optional<render_mode> mode) {

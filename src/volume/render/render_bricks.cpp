@@ -5,8 +5,8 @@
 #include "core/copy/tiling.hpp"
 #include "core/text.hpp"
 #include "volume/render/drawing.hpp"
+#include "volume/render/frame_reader.hpp"
 #include "volume/render/survey.hpp"
-#include "volume/scratch.hpp"
 
 #include <algorithm>
 
@@ -91,44 +91,6 @@ bool is_in_view(const box3& box, const affine& voxel_to_picture, extent3 picture
         }
     }
     return true;
-}
-
-/// Reads boxes of one frame, and keeps the last.
-class frame_reader {
-public:
-    frame_reader(source& from, std::int64_t frame, std::optional<int> channel, bool holds_whole)
-        : from_(from), frame_(frame), channel_(channel) {
-        if (holds_whole) {
-            whole_ = read({{}, from.describe().grid.extent});
-            from.verify();
-        }
-    }
-
-    any_view operator()(const box3& part) { return whole_ ? whole_->box(part) : read(part); }
-
-private:
-    any_view read(const box3& part) {
-        const any_view voxels = memory_.shaped(from_.describe().stored, part.extent);
-        from_.read(frame_, part.origin, voxels);
-        return channel_ ? voxels.channel(*channel_) : voxels;
-    }
-
-    source& from_;
-    std::int64_t frame_;
-    std::optional<int> channel_;
-    scratch memory_{device::cpu(), memory_kind::host};
-    std::optional<any_view> whole_;
-};
-
-description shown_part(description about, std::int64_t frame, std::optional<int> channel) {
-    if (frame < 0 || frame >= about.frames) {
-        fail("render: there is no frame {}; the frames are 0 to {}", frame, about.frames - 1);
-    }
-    if (channel && (*channel < 0 || *channel >= about.stored.channels)) {
-        fail("render: there is no channel {}; the channels are 0 to {}", *channel, about.stored.channels - 1);
-    }
-    about.stored.channels = channel ? 1 : about.stored.channels;
-    return about;
 }
 
 } // namespace

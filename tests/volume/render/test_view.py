@@ -11,6 +11,7 @@ import nibabel
 import numpy as np
 import pytest
 from PIL import ImageGrab
+from scipy import ndimage
 
 # Left, top, right and bottom in the window as it opens.
 CORONAL, SAGITTAL = (234, 0, 676, 419), (678, 0, 1120, 419)
@@ -85,11 +86,11 @@ class Viewer:
 def open_viewer(build, display, device):
     with contextlib.ExitStack() as stack:
 
-        def start(file):
+        def start(file, *flags):
             environment = {**os.environ, "DISPLAY": display, "WAYLAND_DISPLAY": ""}
             # Mesa keeps some of its memory to the end.
             environment["ASAN_OPTIONS"] = environment.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
-            command = [build / "bin" / "texspan", "view", file, "--device", device]
+            command = [build / "bin" / "texspan", "view", file, "--device", device, *flags]
             process = stack.enter_context(subprocess.Popen(command, env=environment))
             stack.callback(process.kill)
             return Viewer(process, display)
@@ -134,6 +135,37 @@ def test_the_mouse_changes_what_is_shown(open_viewer, tmp_path):
 
     viewer.close_as_a_window_manager_does()
     assert viewer.process.wait(60) == 0
+
+
+def test_an_overlay_on_another_grid_follows_the_slices_and_can_be_hidden(open_viewer, tmp_path):
+    # The same block in the world: from voxel 26 to 35 along x, and off the middle planes of x and z.
+    volume = np.zeros((41, 35, 31), np.int16)
+    volume[26:36, 12:22, 20:28] = 200
+    nibabel.save(nibabel.Nifti1Image(volume, np.eye(4)), tmp_path / "block.nii")
+    coarse = nibabel.Nifti1Image(volume[::2, ::2, ::2], nibabel.affines.from_matvec(2 * np.eye(3), [0.5] * 3))
+    coarse = coarse.as_reoriented(np.array([[2, -1], [0, 1], [1, -1]]))
+    coarse.header.set_intent("label")
+    nibabel.save(coarse, tmp_path / "atlas.nii.gz")
+    viewer = open_viewer(tmp_path / "block.nii", "--overlay", tmp_path / "atlas.nii.gz")
+
+    def parts(box):
+        """The pixels that are bright, and those that have a color, without the thin lines and the letters."""
+        seen = viewer.look(box)
+        return [ndimage.binary_opening(part, np.ones((5, 5))) for part in (seen.min(-1) > 127, np.ptp(seen, axis=-1) > 15)]
+
+    def covers_the_block(box):
+        bright, colored = parts(box)
+        return bright.sum() > 5000 and np.sum(bright != colored) < 0.1 * bright.sum()
+
+    eventually(lambda: covers_the_block(CORONAL))
+    assert not parts(AXIAL)[1].any()
+    viewer.point(336, 102)
+    viewer.shows("(31, 17, 25) = 200")
+    viewer.xdotool("click", 1)
+    eventually(lambda: covers_the_block(AXIAL) and covers_the_block(SAGITTAL))
+    viewer.point(17, 142)
+    viewer.xdotool("click", 1)
+    eventually(lambda: not parts(AXIAL)[1].any() and parts(AXIAL)[0].any())
 
 
 def test_an_image_follows_the_windows_size_and_escape_closes_it(open_viewer, tmp_path):

@@ -184,9 +184,9 @@ void read_geometry(const Nrrd& header, flat_input& input, file_header& rest) {
         return;
     }
     about.grid.to_world = flip_of(header.space) * map;
+    rest.lacks_anatomy = header.space == nrrdSpaceUnknown || header.space > nrrdSpaceLeftPosteriorSuperiorTime;
     // ITK writes no unit: in a space of the body, lengths are millimeters.
-    about.unknown_unit =
-        !has_unit && (header.space == nrrdSpaceUnknown || header.space > nrrdSpaceLeftPosteriorSuperiorTime);
+    about.unknown_unit = !has_unit && rest.lacks_anatomy;
     count_in_own_unit(about, rest);
 }
 
