@@ -25,6 +25,19 @@ result = sitk.Resample(image, image, turn, sitk.sitkLinear, 0.0, sitk.sitkFloat3
 sitk.WriteImage(result, sys.argv[2])
 """
 
+SIMPLEITK_SERIES_SCRIPT = """
+import pathlib, sys
+import SimpleITK as sitk
+run = sitk.ReadImage(sys.argv[1])
+warp = sitk.DisplacementFieldTransform(sitk.ReadImage(sys.argv[3], sitk.sitkVectorFloat64))
+frames = []
+for i, file in enumerate(sorted(pathlib.Path(sys.argv[4]).iterdir())):
+    frame = run[:, :, :, i]
+    chain = sitk.CompositeTransform([sitk.ReadTransform(file), warp])
+    frames.append(sitk.Resample(frame, frame, chain, sitk.sitkLinear, 0.0, sitk.sitkFloat32))
+sitk.WriteImage(sitk.JoinSeries(frames), sys.argv[2])
+"""
+
 
 def package(name: str) -> Any:
     try:
@@ -75,6 +88,13 @@ def z_first(matrix: Any) -> Any:
 def check_agreement(ours: Any, baseline: Any, share_of_range: float) -> None:
     error = float(abs(ours - baseline).max() / (baseline.max() - baseline.min()))
     assert error <= share_of_range, f"the results differ by {error:.2g} of the range"
+
+
+def check_agreement_within_edges(ours: Any, baseline: Any) -> None:
+    """A point within rounding of the edge may be inside for one and outside for the other."""
+    on_edge = (ours == 0) != (baseline == 0)
+    assert on_edge.mean() < 5e-7, f"{on_edge.sum()} voxels are outside for only one of the two"
+    check_agreement(ours[~on_edge], baseline[~on_edge], 1e-4)
 
 
 def against_cupy(build: Path, filter_mode: int, precision: int, on_host: bool = False) -> Timing:
@@ -157,10 +177,7 @@ def against_simpleitk(build: Path, filter_mode: int) -> Timing:
 
     timing = Timing(median_seconds(run_ours, 7), median_seconds(run_simpleitk, 3))
     expected = sitk.GetArrayFromImage(theirs["image"])
-    # A point within rounding of the edge may be inside for one and outside for the other.
-    on_edge = (ours == 0) != (expected == 0)
-    assert on_edge.sum() < 10, f"{on_edge.sum()} voxels are outside for only one of the two"
-    check_agreement(ours[~on_edge], expected[~on_edge], 1e-4)
+    check_agreement_within_edges(ours, expected)
     return timing
 
 
@@ -174,6 +191,10 @@ def cpu_cubic(build: Path) -> Timing:
     return against_simpleitk(build, CUBIC)
 
 
+def command_seconds(*words: str | Path) -> float:
+    return median_seconds(lambda: subprocess.run(words, check=True, capture_output=True), 5)
+
+
 @row("resample_command", 3)
 def command(build: Path) -> Timing:
     """The head MRI from .nii.gz to .nii.gz, with each program's start."""
@@ -183,17 +204,44 @@ def command(build: Path) -> Timing:
     if not program.exists() or not head.exists():
         raise Unavailable("needs the texspan command and the package mricron-data")
 
-    def seconds(*words: str | Path) -> float:
-        return median_seconds(lambda: subprocess.run(words, check=True, capture_output=True), 5)
-
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = Path(folder, "ours.nii.gz"), Path(folder, "theirs.nii.gz")
         timing = Timing(
-            seconds(program, "resample", head, ours, "--rotate", "30", "--axis", "1,2,3"),
-            seconds(sys.executable, "-c", SIMPLEITK_SCRIPT, head, theirs),
+            command_seconds(program, "resample", head, ours, "--rotate", "30", "--axis", "1,2,3"),
+            command_seconds(sys.executable, "-c", SIMPLEITK_SCRIPT, head, theirs),
         )
         values, expected = (sitk.GetArrayFromImage(sitk.ReadImage(file)) for file in (ours, theirs))
     check_agreement(values, expected, 1e-4)
+    return timing
+
+
+@row("series_command", 5)
+def series_command(build: Path) -> Timing:
+    """300 frames of 64 x 64 x 40 int16, each with its motion and all with one warp, from .nii to float32 .nii."""
+    np, sitk = package("numpy"), package("SimpleITK")
+    program = build / "bin" / "texspan"
+    if not program.exists():
+        raise Unavailable("needs the texspan command")
+    random = np.random.default_rng(1)
+    frames = sitk.GetImageFromArray(random.integers(100, 4000, (300, 40, 64, 64), np.int16), isVector=False)
+    frames.SetSpacing((3, 3, 3.5, 2))
+    offsets = sitk.GetImageFromArray(2 * np.sin(np.moveaxis(np.indices((48, 72, 72)), 0, -1) / 9))
+    offsets.SetSpacing((3, 3, 3.5))
+    offsets.SetOrigin((-11, -13, -12))
+    with tempfile.TemporaryDirectory() as folder:
+        run, warp, motion, ours, theirs = (Path(folder, n) for n in ("run.nii", "warp.nii", "motion", "a.nii", "b.nii"))
+        sitk.WriteImage(frames, run)
+        sitk.WriteImage(sitk.Cast(offsets, sitk.sitkVectorFloat32), warp)
+        motion.mkdir()
+        for i in range(300):
+            move = sitk.Euler3DTransform((96, 96, 70), *random.normal(0, 0.02, 3), random.normal(0, 1, 3).tolist())
+            sitk.WriteTransform(move, motion / f"{i:04}.txt")
+        timing = Timing(
+            command_seconds(program, "resample", run, ours, "--warp", warp, "--transform", motion, "--device", "cpu"),
+            command_seconds(sys.executable, "-c", SIMPLEITK_SERIES_SCRIPT, run, theirs, warp, motion),
+        )
+        values, expected = (sitk.GetArrayFromImage(sitk.ReadImage(file)) for file in (ours, theirs))
+    check_agreement_within_edges(values, expected)
     return timing
 
 

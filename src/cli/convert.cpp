@@ -14,7 +14,9 @@ struct arguments {
 subcommand::action define(CLI::App& command) {
     const auto given = std::make_shared<arguments>();
     command.add_option("IN", given->input, "A volume file, or a folder of DICOM, TIFF or PNG slices")->required();
-    command.add_option("OUT", given->output, ".nii, .nii.gz, .nrrd, .nhdr, .mha, .mhd, .mrc, .mgh, .mgz, .tif, .npy or .raw")
+    command
+        .add_option("OUT", given->output,
+                    ".nii, .nii.gz, .nrrd, .nhdr, .mha, .mhd, .mrc, .mgh, .mgz, .tif, .npy or .raw")
         ->required();
     const auto reading = add_reading_flags(command);
     command.footer("Examples:\n"

@@ -109,7 +109,8 @@ void add_camera_flags(CLI::App& command, arguments& given) {
                      given.azimuth),
           add_number(command, "--elevation", "DEG", "Then raises it", given.elevation),
           add_number(command, "--zoom", "Z", "Above 0. Default 1: the whole volume fits", given.scene.camera.zoom, 0),
-          add_numbers(command, "--center", "X,Y[,Z]", 2, 3, "The voxel in the middle of the picture, or where the planes cross",
+          add_numbers(command, "--center", "X,Y[,Z]", 2, 3,
+                      "The voxel in the middle of the picture, or where the planes cross",
                       [&](const auto& at) {
                           given.center = at;
                           return true;
@@ -138,8 +139,8 @@ void add_appearance_flags(CLI::App& command, arguments& given) {
                      "Default tissue where lit, else gray; labels for a label map",
                      [&](int choice) { scene.colormap = static_cast<volume::colormap>(choice); }),
           add_number(command, "--level", "V", "The value of the iso surface", scene.level),
-          add_number(command, "--opacity", "F", "Above 0. Scales the density of shaded matter, or is an overlay's, up to 1",
-                     given.opacity, 0),
+          add_number(command, "--opacity", "F",
+                     "Above 0. Scales the density of shaded matter, or is an overlay's, up to 1", given.opacity, 0),
           add_choice(command, "--filter", {"nearest", "linear"}, "Default linear, and nearest for labels",
                      [&](int choice) { scene.filter = static_cast<filter_mode>(choice); }),
           add_numbers(command, "--background", "R,G,B[,A]", 3, 4, "Each a whole number from 0 to 255; default black",
@@ -261,8 +262,8 @@ std::string text(const volume::value_window& window) {
 /// What was chosen, in the words of the flags, so that they can be adjusted.
 std::string flags_of(const std::string& mode, const volume::scene& scene, extent3 picture) {
     const bool has_level = scene.mode == render_mode::iso && scene.colormap != volume::colormap::labels;
-    return fmt::format("--mode {} --colormap {} --size {},{} {}", mode, colormap_names[static_cast<int>(*scene.colormap)],
-                       picture.width, picture.height,
+    return fmt::format("--mode {} --colormap {} --size {},{} {}", mode,
+                       colormap_names[static_cast<int>(*scene.colormap)], picture.width, picture.height,
                        has_level ? fmt::format("--level {}", static_cast<float>(*scene.level))
                                  : "--window " + text(*scene.window));
 }

@@ -176,7 +176,9 @@ int run(const arguments& given, const sampling_flags& sampling, const io::read_o
 subcommand::action define(CLI::App& command) {
     const auto given = std::make_shared<arguments>();
     command.add_option("IN", given->input, "A volume file, or a folder of slices")->required();
-    command.add_option("--points", given->points, "N rows of x,y or x,y,z: .csv, .tsv, .txt or .npy")->required()->type_name("FILE");
+    command.add_option("--points", given->points, "N rows of x,y or x,y,z: .csv, .tsv, .txt or .npy")
+        ->required()
+        ->type_name("FILE");
     command.add_option("-o,--output", given->output, "N values, by frames and channels. Default: print a line a point")
         ->type_name("OUT.npy");
     add_choice(command, "--coords", {"index", "texture", "normalized", "world"},

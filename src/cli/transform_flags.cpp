@@ -49,7 +49,8 @@ std::vector<std::pair<std::string, std::string>> transform_flags::steps() const 
 }
 
 bool transform_flags::any() const {
-    return std::ranges::any_of(steps(), [](const auto& step) { return step.first != "--rotate" && step.first != "--via"; });
+    return std::ranges::any_of(steps(),
+                               [](const auto& step) { return step.first != "--rotate" && step.first != "--via"; });
 }
 
 int transform_flags::warp_count() const {

@@ -88,7 +88,8 @@ std::unique_ptr<reader> open_folder(const path& folder, const read_options& opti
     if (tiff.empty() && png.empty()) {
         fail("the folder holds no DICOM, TIFF or PNG slices (its subfolders are not searched)");
     }
-    return std::make_unique<slice_reader>(folder, in_numeric_order(tiff.size() >= png.size() ? tiff : png, "slice"), options);
+    return std::make_unique<slice_reader>(folder, in_numeric_order(tiff.size() >= png.size() ? tiff : png, "slice"),
+                                          options);
 }
 
 } // namespace texspan::io

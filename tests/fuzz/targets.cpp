@@ -73,7 +73,8 @@ std::string read_voxels(volume::source& source) {
 
 /// `choice` picks the format to convert to, if any: most runs go to the reader alone.
 bool reads(const path& file, const private_folder& folder, std::size_t choice) {
-    constexpr std::array outputs{"out.nii", "out.nii.gz", "out.nrrd", "out.mha", "out.mrc", "out.mgz", "out.tif", "out.ome.tif"};
+    constexpr std::array outputs{"out.nii", "out.nii.gz", "out.nrrd", "out.mha",
+                                 "out.mrc", "out.mgz",    "out.tif",  "out.ome.tif"};
     volume::description about;
     std::string voxels;
     const bool accepted = accepts([&] {

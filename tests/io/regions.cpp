@@ -12,7 +12,8 @@ namespace ts = texspan;
 using testing::HasSubstr;
 using regions = in_folder;
 
-constexpr std::array formats{"a.nii", "a.nrrd", "a.nhdr", "a.mha", "a.mhd", "a.mrc", "a.npy", "a.tif", "a.ome.tif", "a.mgh"};
+constexpr std::array formats{"a.nii", "a.nrrd", "a.nhdr", "a.mha",     "a.mhd",
+                             "a.mrc", "a.npy",  "a.tif",  "a.ome.tif", "a.mgh"};
 
 /// Frames of floats that count up.
 struct counting_volume {

@@ -133,7 +133,9 @@ def write(kind, random):
     types |= {"mgz": ["uint8", "int16", "uint16", "int32", "float32"]}
     dtype = random.choice(types.get(kind, ["uint8", "int8", "int16", "uint16", "int32", "float32", "float64"]))
     frames = 1 if kind in ("png", "dicom") else random.choice([1, 1, 2])
-    channels = random.choice([1] if kind in ("mrc", "hdr", "dicom", "mgz") else [1, 3] if kind == "png" else [1, 1, 2, 3])
+    channels = random.choice(
+        [1] if kind in ("mrc", "hdr", "dicom", "mgz") else [1, 3] if kind == "png" else [1, 1, 2, 3]
+    )
     data = random.integers(0, 127, (frames, channels, *random.permutation([5, 7, 9]))).astype(dtype)
     spacing, origin = random.uniform(0.3, 3, 3), random.uniform(-90, 90, 3) * random.integers(2)
     turn = [np.eye(3), np.eye(3)[random.permutation(3)], Rotation.random(rng=random).as_matrix()][random.integers(3)]

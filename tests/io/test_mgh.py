@@ -126,7 +126,7 @@ def test_a_type_that_the_format_lacks_becomes_one_that_holds_the_values(texspan,
     np.save("a.npy", np.full((3, 5, 7), value, given))
     assert f"has no {given}, so the values are written as {written}" in texspan("convert", "a.npy", "b.mgz").stderr
     found = np.asarray(nib.load("b.mgz").dataobj)
-    assert found.dtype.name == written and (found.T == np.load("a.npy")).all()
+    assert found.dtype.name == written and (np.load("a.npy") == found.T).all()
 
 
 def test_scaled_values_become_float32(texspan, noise):

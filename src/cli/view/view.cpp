@@ -36,7 +36,7 @@ subcommand::action define(CLI::App& command) {
         check_fits(*file, input->describe(), on);
         const std::filesystem::path path{*file};
         viewer contents{*input, on, (path.has_filename() ? path : path.parent_path()).filename().string(),
- overlay ? &overlay->layer : nullptr, second->look};
+                        overlay ? &overlay->layer : nullptr, second->look};
         while (frame.begin_frame(contents.is_busy())) {
             contents.show();
             frame.end_frame(contents.title());

@@ -11,7 +11,8 @@ namespace texspan::cli {
 class viewer {
 public:
     /// `overlay` may be null.
-    viewer(volume::source& file, device on, std::string name, volume::overlay* overlay, const volume::overlay_look& look);
+    viewer(volume::source& file, device on, std::string name, volume::overlay* overlay,
+           const volume::overlay_look& look);
 
     /// Draws one frame of the window, and answers the mouse.
     void show();

@@ -17,7 +17,8 @@ double allowed_error(double gap) {
 }
 
 /// A slice that does not lie at its share of the way from the first to the last, if there is one.
-const dicom_slice* stray_slice(std::span<const dicom_slice> stack, const std::function<double(std::size_t)>& share, double allowed) {
+const dicom_slice* stray_slice(std::span<const dicom_slice> stack, const std::function<double(std::size_t)>& share,
+                               double allowed) {
     for (std::size_t i = 0; i < stack.size(); ++i) {
         vector3 expected = stack[0].origin();
         for (int a = 0; a < 3; ++a) {

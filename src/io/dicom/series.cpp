@@ -124,8 +124,8 @@ private:
         about.intercept = first.intercept;
         const bool blends = std::ranges::any_of(planes_, [](const dicom_plane& each) { return each.share != 0; });
         computes_ = blends || std::ranges::any_of(slices_, [&](const dicom_slice& each) {
-            return each.slope != about.slope || each.intercept != about.intercept;
-        });
+                        return each.slope != about.slope || each.intercept != about.intercept;
+                    });
         if (computes_) {
             about.stored.type = detail::size_of(about.stored.type) > 2 ? scalar::float64 : scalar::float32;
             about.slope = 1;

@@ -89,7 +89,8 @@ private:
         }
         std::int64_t held = open_->size() - offset;
         if (input_.encoding != encoding::raw) {
-            if (skip >= 0 && (size_ <= trusted_size || input_.known_complete || trailer_confirms(offset, skip + share_))) {
+            if (skip >= 0 &&
+                (size_ <= trusted_size || input_.known_complete || trailer_confirms(offset, skip + share_))) {
                 return {offset, skip};
             }
             held = start_stream(offset)->skip(skip < 0 ? INT64_MAX : skip + share_);

@@ -128,7 +128,8 @@ private:
             return;
         }
         if (at != position_) {
-            fail("a compressed file takes whole slices in order: choose an uncompressed one to write boxes in any order");
+            fail("a compressed file takes whole slices in order: choose an uncompressed one to write boxes in any "
+                 "order");
         }
         gzip_.write(from, count);
         position_ += count;
@@ -226,10 +227,11 @@ void flat_plan::encode(std::int64_t frame, index3 origin, const any_view& from, 
 }
 
 flat_output::flat_output(const flat_plan& plan)
-    : plan_(plan),
-      header_(plan.file, std::ssize(plan.header) + std::ssize(plan.footer) + (plan.data_file.empty() ? payload_size(plan.written) : 0)) {
+    : plan_(plan), header_(plan.file, std::ssize(plan.header) + std::ssize(plan.footer) +
+                                          (plan.data_file.empty() ? payload_size(plan.written) : 0)) {
     header_.file().write(0, plan.header.data(), std::ssize(plan.header));
-    header_.file().write(plan.payload_offset() + payload_size(plan.written), plan.footer.data(), std::ssize(plan.footer));
+    header_.file().write(plan.payload_offset() + payload_size(plan.written), plan.footer.data(),
+                         std::ssize(plan.footer));
     if (!plan.data_file.empty()) {
         data_ = std::make_unique<staged_file>(plan.data_file, payload_size(plan.written), plan.replaces_data);
     }

@@ -87,8 +87,8 @@ point_list read_text_points(const path& file) {
 } // namespace
 
 point_list read_points(const path& file) {
-    return naming(file,
-                  [&] { return has_extension(file, ".csv .tsv .txt") ? read_text_points(file) : read_npy_points(file); });
+    return naming(
+        file, [&] { return has_extension(file, ".csv .tsv .txt") ? read_text_points(file) : read_npy_points(file); });
 }
 
 } // namespace texspan::io

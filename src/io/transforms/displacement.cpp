@@ -98,30 +98,30 @@ private:
 
 /// Throws unless the file is a field whose header tells what its vectors are.
 meaning checked_meaning(const reader& field) {
-        const description& about = field.about;
-        refuse_fsl_coefficients(about);
-        if (about.intent_code == fnirt_intent) {
-            fail("a FNIRT field counts in the voxels of its input, which is not known here: use io::registration");
-        }
-        if (about.frames == 3 && about.stored.channels == 1) {
-            fail("it has three frames, as FSL's fields do, and does not say what they are: give it to --fnirt if they "
-                 "are displacements, or to --fnirt-absolute if they are positions");
-        }
-        const int needed = about.grid.extent.depth == 1 && about.stored.channels == 2 ? 2 : 3;
-        if (about.stored.channels != needed || about.frames != 1) {
-            fail("not a displacement field, which is one frame of 3 channels: it has {} frames of {}", about.frames,
-                 about.stored.channels);
-        }
-        const meaning vectors = meaning_of(about);
-        const bool nifti = has_extension(field.file, ".nii .hdr .img .gz");
-        if (nifti && vectors.from_itk && about.intent_code != NIFTI_INTENT_VECTOR &&
-            about.intent_code != NIFTI_INTENT_DISPVECT) {
-            fail("its intent is {}, so the sense of its vectors is not known: set 1007 for LPS, or 1006 for RAS",
-                 about.intent_code);
-        }
-        if (!nifti && about.placement != placement::world) {
-            fail("it states no place in space: a displacement field is a NIfTI, NRRD or MetaImage file");
-        }
+    const description& about = field.about;
+    refuse_fsl_coefficients(about);
+    if (about.intent_code == fnirt_intent) {
+        fail("a FNIRT field counts in the voxels of its input, which is not known here: use io::registration");
+    }
+    if (about.frames == 3 && about.stored.channels == 1) {
+        fail("it has three frames, as FSL's fields do, and does not say what they are: give it to --fnirt if they "
+             "are displacements, or to --fnirt-absolute if they are positions");
+    }
+    const int needed = about.grid.extent.depth == 1 && about.stored.channels == 2 ? 2 : 3;
+    if (about.stored.channels != needed || about.frames != 1) {
+        fail("not a displacement field, which is one frame of 3 channels: it has {} frames of {}", about.frames,
+             about.stored.channels);
+    }
+    const meaning vectors = meaning_of(about);
+    const bool nifti = has_extension(field.file, ".nii .hdr .img .gz");
+    if (nifti && vectors.from_itk && about.intent_code != NIFTI_INTENT_VECTOR &&
+        about.intent_code != NIFTI_INTENT_DISPVECT) {
+        fail("its intent is {}, so the sense of its vectors is not known: set 1007 for LPS, or 1006 for RAS",
+             about.intent_code);
+    }
+    if (!nifti && about.placement != placement::world) {
+        fail("it states no place in space: a displacement field is a NIfTI, NRRD or MetaImage file");
+    }
     return vectors;
 }
 

@@ -58,8 +58,9 @@ step read_fnirt(reader& field, bool absolute, const warning_handler& handler) {
     const description& about = field.about;
     refuse_fsl_coefficients(about);
     if (about.frames != 3 || about.stored.channels != 1) {
-        fail("not a FNIRT field, which is 3 frames of one channel: it has {} of {} (other programs' fields take --warp)",
-             about.frames, about.stored.channels);
+        fail(
+            "not a FNIRT field, which is 3 frames of one channel: it has {} of {} (other programs' fields take --warp)",
+            about.frames, about.stored.channels);
     }
     const extent3 size = about.grid.extent;
     const volume::grid grid{size, to_fsl(about) * about.grid.to_world};

@@ -73,9 +73,10 @@ affine to_affine(const itk_transform& given) {
     } else if (kind == "identitytransform") {
         return map;
     } else {
-        fail("{} is not supported: use an affine, Euler, versor or translation transform, or a displacement field in an "
-             ".h5 or NIfTI file",
-             given.name.substr(0, 80));
+        fail(
+            "{} is not supported: use an affine, Euler, versor or translation transform, or a displacement field in an "
+            ".h5 or NIfTI file",
+            given.name.substr(0, 80));
     }
     if (given.fixed.size() < rank) {
         fail("{} has {} fixed parameters, its center, and the file holds {}", given.name, rank, given.fixed.size());

@@ -154,8 +154,9 @@ affine read_transform(const path& file) {
 }
 
 affine read_flirt(const path& file, const volume::grid& input, const volume::grid& reference) {
-    return naming(file,
-                  [&] { return to_fsl({.grid = input}).inverse() * read_linear(file, as_flirt) * to_fsl({.grid = reference}); });
+    return naming(file, [&] {
+        return to_fsl({.grid = input}).inverse() * read_linear(file, as_flirt) * to_fsl({.grid = reference});
+    });
 }
 
 } // namespace texspan::io

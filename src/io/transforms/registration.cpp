@@ -48,7 +48,8 @@ bool leaves_field(const volume::grid& grid, const volume::transform& map) {
             index[a] = static_cast<double>(((corner >> a) & 1) * (grid.extent[a] - 1));
         }
         index = to_field(index);
-        if (std::ranges::any_of(std::array{0, 1, 2}, [&](int a) { return index[a] < -2 || index[a] > static_cast<double>(size[a] + 1); })) {
+        if (std::ranges::any_of(std::array{0, 1, 2},
+                                [&](int a) { return index[a] < -2 || index[a] > static_cast<double>(size[a] + 1); })) {
             return true;
         }
     }

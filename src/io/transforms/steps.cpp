@@ -19,7 +19,8 @@ volume::displacement_field step::hold(const volume::grid& grid, std::vector<offs
 std::vector<offset> room_for_field(extent3 size) {
     const bytes needed{size.count() * std::int64_t{sizeof(offset)}};
     if (needed.count() > volume::usable_memory(device::cpu()).count()) {
-        fail("a displacement field is held whole, and its {} do not fit in memory. Give it on a coarser grid.", text(needed));
+        fail("a displacement field is held whole, and its {} do not fit in memory. Give it on a coarser grid.",
+             text(needed));
     }
     return std::vector<offset>(static_cast<std::size_t>(size.count()));
 }

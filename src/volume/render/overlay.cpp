@@ -66,10 +66,12 @@ struct painter {
         for_each_pixel(picture.extent(), [&](index3 at) {
             const float label = values[at];
             const auto differs = [&](index3 way) {
-                return contains(picture.extent(), at + way) && (values[at + way] != label || !plane.is_inside(at + way));
+                return contains(picture.extent(), at + way) &&
+                       (values[at + way] != label || !plane.is_inside(at + way));
             };
             if (label != 0 && label >= plan.low && label <= plan.high) {
-                const bool border = differs({1, 0, 0}) || differs({-1, 0, 0}) || differs({0, 1, 0}) || differs({0, -1, 0});
+                const bool border =
+                    differs({1, 0, 0}) || differs({-1, 0, 0}) || differs({0, 1, 0}) || differs({0, -1, 0});
                 add(at, label_color(label), border ? border_opacity : inner_opacity);
             }
         });
@@ -111,9 +113,10 @@ std::optional<std::string> overlay::warning(const description& under) const {
     }
     if (const auto box = missed_box(voxel_to_overlay(over, under), under.grid.extent, over.grid.extent)) {
         const auto& [low, high] = *box;
-        return fmt::format("the overlay misses the volume, which lies from ({:.4g}, {:.4g}, {:.4g}) to ({:.4g}, {:.4g}, "
-                           "{:.4g}) in the overlay's {} voxels: they are not in the same space",
-                           low[0], low[1], low[2], high[0], high[1], high[2], texspan::detail::text(over.grid.extent));
+        return fmt::format(
+            "the overlay misses the volume, which lies from ({:.4g}, {:.4g}, {:.4g}) to ({:.4g}, {:.4g}, "
+            "{:.4g}) in the overlay's {} voxels: they are not in the same space",
+            low[0], low[1], low[2], high[0], high[1], high[2], texspan::detail::text(over.grid.extent));
     }
     if (!states_its_place(over) || !states_its_place(under)) {
         return fmt::format("the {} does not state its place in the world, so how the two lie together is assumed",
@@ -155,9 +158,9 @@ bool overlay::draw(const overlay_look& wanted, const description& under, const c
     if (missed_box(to_voxel, picture.extent(), over.grid.extent)) {
         return false;
     }
-    painter on{plan,
-               sampler.sample(to_voxel, picture.extent(), labels ? filter_mode::nearest : filter_mode::linear, reserved),
-               picture};
+    painter on{
+        plan, sampler.sample(to_voxel, picture.extent(), labels ? filter_mode::nearest : filter_mode::linear, reserved),
+        picture};
     const auto opacity = static_cast<float>(*look.opacity);
     switch (*look.style) {
     case overlay_style::edges: labels ? on.labels(0, opacity) : on.edges(opacity); break;

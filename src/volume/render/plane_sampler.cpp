@@ -59,8 +59,8 @@ bool plane_values::is_inside(index3 at) const {
 }
 
 plane_sampler::plane_sampler(source& from, std::int64_t frame, std::optional<int> channel, const work_options& options)
-    : from_(from), frame_(frame), channel_(channel), options_{{devices_of(options).front()}, options.memory,
-                                                              options.progress},
+    : from_(from), frame_(frame), channel_(channel),
+      options_{{devices_of(options).front()}, options.memory, options.progress},
       shown_(shown_part(from.describe(), frame, channel)),
       holds_whole_(!from.reads_regions() || (!options.memory && frame_bytes(from.describe()) <= small_frame)) {
     shown_.frames = 1;

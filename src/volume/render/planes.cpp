@@ -13,7 +13,8 @@ using namespace detail;
 using texspan::detail::text;
 
 /// Radiology's axial, coronal and sagittal views.
-constexpr std::array<camera, 3> views{{{.from = {0, 0, -1}, .up = {0, 1, 0}}, {.from = {0, 1, 0}}, {.from = {-1, 0, 0}}}};
+constexpr std::array<camera, 3> views{
+    {{.from = {0, 0, -1}, .up = {0, 1, 0}}, {.from = {0, 1, 0}}, {.from = {-1, 0, 0}}}};
 constexpr extent3 least_picture{96, 32};
 
 // In heights of a letter.

@@ -143,7 +143,8 @@ def write_without_anatomy(folder, name, values):
     else:
         sizes = " ".join(map(str, values.shape[::-1]))
         headers = {
-            ".nrrd": f"NRRD0004\ntype: float\ndimension: 3\nsizes: {sizes}\nspacings: 1 1 1\nendian: little\nencoding: raw\n\n",
+            ".nrrd": f"NRRD0004\ntype: float\ndimension: 3\nsizes: {sizes}\nspacings: 1 1 1\n"
+            "endian: little\nencoding: raw\n\n",
             ".mha": f"NDims = 3\nDimSize = {sizes}\nElementType = MET_FLOAT\nElementDataFile = LOCAL\n",
         }
         file.write_bytes(headers[file.suffix].encode() + values.tobytes())

@@ -151,7 +151,9 @@ def test_an_overlay_on_another_grid_follows_the_slices_and_can_be_hidden(open_vi
     def parts(box):
         """The pixels that are bright, and those that have a color, without the thin lines and the letters."""
         seen = viewer.look(box)
-        return [ndimage.binary_opening(part, np.ones((5, 5))) for part in (seen.min(-1) > 127, np.ptp(seen, axis=-1) > 15)]
+        return [
+            ndimage.binary_opening(part, np.ones((5, 5))) for part in (seen.min(-1) > 127, np.ptp(seen, axis=-1) > 15)
+        ]
 
     def covers_the_block(box):
         bright, colored = parts(box)
