@@ -82,6 +82,9 @@ void disk_file::write(std::int64_t offset, const void* from, std::int64_t count)
         }
         done += std::max<ssize_t>(put, 0);
     }
+    if (constexpr std::int64_t large = 256 << 10; writes_early_ && count >= large) {
+        ::sync_file_range(descriptor_, offset, count, SYNC_FILE_RANGE_WRITE); // close() reports any failure
+    }
 }
 
 void disk_file::close(bool durable) {

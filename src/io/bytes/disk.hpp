@@ -27,9 +27,12 @@ public:
     /// Throws if an earlier write turns out to have failed, as it can on a network's disk. `durable` waits for the
     /// disk.
     void close(bool durable);
+    /// Sends large writes on to the disk at once, so that a durable close has little left to wait for.
+    void write_early() { writes_early_ = true; }
 
 private:
     int descriptor_;
+    bool writes_early_ = false;
 };
 
 /// A file with no name in TMPDIR, for `size` bytes.

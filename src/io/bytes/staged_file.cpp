@@ -74,6 +74,7 @@ staged_file::staged_file(const path& target, std::int64_t size, bool may_replace
         file_ = std::make_unique<disk_file>(descriptor);
     }
     if (replaces_) {
+        file_->write_early();
         take_over_rights(file_->descriptor(), earlier);
     }
     if (::ftruncate(file_->descriptor(), size) != 0) {
