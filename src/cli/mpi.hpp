@@ -2,6 +2,7 @@
 
 #include <texspan/volume/bricks.hpp>
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>

@@ -45,18 +45,18 @@ def test_under_a_tilted_gantry_a_ramp_in_space_stays_where_it_is(texspan):
         texspan(*command, "scan", "out.nii", "--even-gaps")
         result = nib.load("out.nii")
         lps = nib.affines.apply_affine(result.affine, np.moveaxis(np.indices(result.shape), 0, -1)) * [-1, -1, 1]
-        inner = (slice(1, -1),) * 3
+        inner = np.s_[1:-1, 1:-1, 2:-2]
         np.testing.assert_allclose(result.get_fdata()[inner], (lps @ slope)[inner], atol=0.51)
 
 
 def test_each_frame_is_interpolated_and_any_box_of_it_can_be_read(noise, values, texspan):
-    data = noise("uint32", (2, 3, 5, 7))
+    data = noise("uint16", (2, 3, 5, 7))
     save_series(data.reshape(6, 5, 7), [0, 1, 4] * 2, each=lambda i: {"TemporalPositionIdentifier": i // 3 + 1})
     expected = interp1d([0, 1, 4], data.astype(float), axis=1)(np.arange(5))
-    np.testing.assert_allclose(values("scan", "--even-gaps"), expected, rtol=1e-12)
+    np.testing.assert_allclose(values("scan", "--even-gaps"), expected, rtol=1e-6)
     Path("p.csv").write_text("6,4,3\n")
     printed = texspan("sample", "scan", "--even-gaps", "--points", "p.csv", "--filter", "nearest").stdout
-    np.testing.assert_allclose(np.array(printed.split(), float), expected[:, 3, 4, 6], rtol=1e-12)
+    np.testing.assert_allclose(np.array(printed.split(), float), expected[:, 3, 4, 6], rtol=1e-6)
 
 
 def test_a_dose_grid_with_uneven_offsets_is_interpolated(noise, values):

@@ -69,7 +69,7 @@ def small_map(seed):
 
 
 def waves(shape):
-    return np.sin(np.moveaxis(np.indices(shape), 0, -1)[..., ::-1] / 2.5 + [0, 1, 2])
+    return np.sin(np.moveaxis(np.indices(shape), 0, -1)[..., ::-1] / 2.5 + np.arange(len(shape)))
 
 
 def itk_affine(seed):
@@ -158,6 +158,10 @@ def save_flirt(name, seed, source="in.nii", reference="ref.nii"):
     return small_map(seed)
 
 
+def between_voxels(name, source, reference):
+    return flirt.fromFlirt(np.loadtxt(name), fsl(source), fsl(reference), "voxel", "voxel")
+
+
 def save_fnirt(source="in.nii", intent=2006, absolute=False):
     """A field from ref.nii to `source`, as fslpy then reads it."""
     reference = nibabel.load("ref.nii")
@@ -189,8 +193,8 @@ def test_fnirts_field_agrees_with_fslpy(pair, resampled, flag, intent, absolute)
 @both_hands
 def test_a_flirt_matrix_before_a_field_is_applywarps_premat(pair, resampled):
     save_scan("t1.nii", np.zeros((30, 31, 32), "uint8"), [-1.5, 1.5, 1.5], [0, 0.1, 0])
-    premat = save_flirt("premat.mat", 3, reference="t1.nii")
-    expected = by_fsl(save_fnirt("t1.nii"), premat=premat)
+    save_flirt("premat.mat", 3, reference="t1.nii")
+    expected = by_fsl(save_fnirt("t1.nii"), premat=between_voxels("premat.mat", "in.nii", "t1.nii"))
     assert_agrees(resampled("--warp", "field.nii", "--flirt", "premat.mat"), expected)
 
 
@@ -223,7 +227,8 @@ def by_nitransforms(transform):
 
 
 def save_lta(pair, kind=1):
-    nitransforms.Affine(small_map(5), reference="ref.nii").to_filename("a.lta", fmt="fs", moving="in.nii")
+    # FreeSurfer's src is the volume that moves, and nitransforms writes its reference there.
+    nitransforms.Affine(small_map(5), reference="in.nii").to_filename("a.lta", fmt="fs", moving="ref.nii")
     if kind == 0:
         lines = Path("a.lta").read_text().replace("type      = 1", "type      = 0").splitlines()
         first = lines.index("1 4 4") + 1
@@ -278,7 +283,8 @@ def frame_of_run(i):
 
 @both_hands
 def test_mcflirts_folder_moves_each_frame_under_a_shared_warp(pair, resampled):
-    motions, field = save_mcflirt(), save_fnirt()
+    save_mcflirt()
+    field, motions = save_fnirt(), [between_voxels(f"run.mat/MAT_{i:04}", "in.nii", "in.nii") for i in range(FRAMES)]
     expected = np.stack([by_fsl(field, frame_of_run(i), premat=each) for i, each in enumerate(motions)], -1)
     flags = "--warp", "field.nii", "--flirt", "run.mat"
     assert_agrees(resampled(*flags, file="run.nii"), expected)

@@ -204,7 +204,7 @@ TEST(planner, a_coarse_field_and_one_that_covers_a_part_of_the_output_are_cut_in
     for (const float far : {887.0F, 300.0F}) {
         const coarse_field field{far, -0.3F};
         const detail::chain map = detail::chain_of(field.map());
-        const std::vector<detail::planned_brick> cut = plan_bricks(job_of({size}, {&map, 1}, size), limits);
+        const std::vector<detail::planned_brick> cut = plan_bricks(detail::job_of({size}, {&map, 1}, size), limits);
         std::int64_t read = 0;
         std::int64_t torn = 0;
         for (const detail::planned_brick& each : cut) {
@@ -235,7 +235,7 @@ TEST(planner, a_terabyte_turned_obliquely_is_covered_by_windows_that_fit_and_is_
     const detail::brick_limits limits{.window_voxels = std::int64_t{2} << 30};
     std::int64_t written = 0;
     std::int64_t read = 0;
-    for (const detail::planned_brick& each : plan_bricks(job_of(reads, {&map, 1}, size), limits)) {
+    for (const detail::planned_brick& each : plan_bricks(detail::job_of(reads, {&map, 1}, size), limits)) {
         ASSERT_LE(each.window.extent.count(), limits.window_voxels);
         written += each.output.extent.count();
         for (const detail::window_part& part : needed_parts(reads, map, each.output, each.window, {1, 1, 12})) {
@@ -250,7 +250,7 @@ TEST(planner, no_window_is_longer_than_a_texture) {
     const extent3 size{40001, 301, 203};
     const detail::brick_limits limits{.window_voxels = size.count(), .window_axis = 16384};
     const detail::chain map = detail::chain_of(transform{});
-    for (const detail::planned_brick& each : plan_bricks(job_of({size}, {&map, 1}, size), limits)) {
+    for (const detail::planned_brick& each : plan_bricks(detail::job_of({size}, {&map, 1}, size), limits)) {
         EXPECT_LE(each.window.extent.width, 16384);
     }
 }

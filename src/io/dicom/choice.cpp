@@ -43,7 +43,8 @@ std::vector<series> group(std::vector<dicom_file> images) {
     for (auto& [uid, each] : by_uid) {
         all.push_back(std::move(each));
     }
-    std::ranges::stable_sort(all, {}, [](const series& each) { return each.number().value_or(INT64_MAX); });
+    std::ranges::sort(all, {},
+                      [](const series& each) { return std::pair{each.number().value_or(INT64_MAX), each.uid()}; });
     return all;
 }
 

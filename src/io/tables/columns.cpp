@@ -120,7 +120,7 @@ point_columns find_point_columns(row_reader& rows) {
             if (header) {
                 break;
             }
-            if (found && !(found->separator == ' ' && words.cells[0] == "#")) {
+            if (found && (found->separator != ' ' || words.cells[0] != "#")) {
                 first_point = std::move(found);
                 break;
             }

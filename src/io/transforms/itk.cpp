@@ -93,13 +93,13 @@ affine to_affine(const itk_transform& given) {
 /// The map through `members`, of which the last acts first. `holder` takes their fields.
 volume::transform composed(std::span<itk_transform> members, step& holder) {
     volume::transform map = flip_lps();
-    for (auto member = members.rbegin(); member != members.rend(); ++member) {
-        if (member->offsets.empty()) {
-            const affine linear = to_affine(*member);
+    for (std::size_t left = members.size(); left > 0; --left) {
+        if (itk_transform& member = members[left - 1]; member.offsets.empty()) {
+            const affine linear = to_affine(member);
             linear.inverse(); // refuses one that is singular or not finite
             map.then(linear);
         } else {
-            map.then(holder.hold(member->field_grid(), std::move(member->offsets)));
+            map.then(holder.hold(member.field_grid(), std::move(member.offsets)));
         }
     }
     return map.then(flip_lps());

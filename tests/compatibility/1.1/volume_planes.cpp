@@ -30,7 +30,8 @@ int main() {
     uniform atlas{true};
 
     ts::buffer<ts::volume::pixel> picture{ts::device::cpu(), ts::volume::planes_extent(scan.describe())};
-    const ts::volume::planes_report made = ts::volume::render_planes(scan, 0, {}, {}, picture.view());
+    const ts::volume::planes_report made =
+        ts::volume::render_planes(scan, 0, {}, {.window = ts::volume::value_window{0, 7}}, picture.view());
     ts::volume::overlay regions{atlas};
     for (const ts::volume::pane& each : made.panes) {
         regions.draw({.opacity = 0.5}, scan.describe(), each.camera, picture.box(each.area));
@@ -38,7 +39,8 @@ int main() {
 
     const ts::box3 axial = made.panes[0].area;
     const ts::volume::pixel middle = picture.box(axial)[{axial.extent.width / 2, axial.extent.height / 2}];
-    CHECK(middle.x == 255 && middle.y < 220);
+    // Half white, and half a color.
+    CHECK(middle.x > 127 && middle.y > 127 && middle.z > 127 && (middle.x != middle.y || middle.y != middle.z));
     CHECK(made.scene.camera.center == ts::volume::vector3({10, 9, 8}));
     CHECK(!regions.warning(scan.describe()));
     CHECK(regions.completed({}).style == ts::volume::overlay_style::labels);

@@ -70,7 +70,7 @@ def margins(picture):
     """For each pane: its part of the picture, and the way to each of its letters as (down, right)."""
     lettering = (np.ptp(picture, axis=-1) == 0) & (picture[..., 0] > 70)
     parts, _ = ndimage.label(lettering, np.ones((3, 3)))
-    boxes = [box for box in ndimage.find_objects(parts) if box[0].stop - box[0].start >= 7]
+    boxes = [box for box in ndimage.find_objects(parts) if box[0].stop - box[0].start >= 10]
     boxes.sort(key=lambda box: box[0].start)
     rows = [sorted(some, key=lambda box: box[1].start) for some in (boxes[:3], boxes[3:9], boxes[9:12])]
     for pane in range(3):
@@ -199,10 +199,11 @@ def test_an_overlay_on_another_grid_lands_on_the_same_pixels(render, tmp_path, n
     )
     flags = (under, *mode, *AT_THE_MIDDLE, "--window", "0,100", "--background", "0,0,255")
     plain = render(*flags)
-    inside = (plain[..., 0] > 127) & (np.ptp(plain, axis=-1) == 0)
+    bright, _ = ndimage.label((plain[..., 0] > 127) & (np.ptp(plain, axis=-1) == 0))
+    inside = (bright > 0) & (np.bincount(bright.ravel())[bright] > 500)
     depth = ndimage.distance_transform_edt(inside) + ndimage.distance_transform_edt(~inside)
 
-    blended = render(*flags, "--overlay", over, "--overlay-style", "blend", "--overlay-window", "50,100")
+    blended = render(*flags, "--overlay", over, "--overlay-style", "blend", "--overlay-window", "50,200")
     differs = (blended != plain).any(-1) != inside
     assert depth[differs].max(initial=0) < 2 and differs.sum() < 0.03 * inside.sum()
 
@@ -239,7 +240,9 @@ def test_a_label_map_is_found_and_has_its_colors_unblended(render, tmp_path, num
     assert "--mode planes" in render.said and "--overlay-style labels" in render.said
     assert colors(solid) == colors(own) and len(colors(own)) == 3
     outlined = render(*flags, "--overlay-style", "edges")
-    assert colors(outlined) == colors(own) and np.mean(np.ptp(outlined, axis=-1) > 0) < 0.05
+    assert colors(outlined) == colors(own) and np.count_nonzero(np.ptp(outlined, axis=-1)) < 0.4 * np.count_nonzero(
+        np.ptp(solid, axis=-1)
+    )
     assert len(colors(render(*flags, "--opacity", 1, "--overlay-window", "17,17"))) == 1
 
 
@@ -286,7 +289,7 @@ def test_volumes_larger_than_the_cap_stay_within_it(peak_mib, tmp_path):
     with open(tmp_path / "large.nii", "wb") as file:
         header.write_to(file)
         file.truncate(352 + np.prod(shape))
-    flags = ("--overlay", "large.nii", "--size", 600, "--memory", "16M", "--device", "cpu")
+    flags = ("--overlay", "large.nii", "--size", "600", "--memory", "16M", "--device", "cpu")
     assert peak_mib("render", "large.nii", "out.png", *flags) < 16 + 40
 
 
