@@ -28,6 +28,8 @@ struct bounded_sums {
 /// comes from texel_sums::accumulator(). Trivially copyable.
 template <array_shape Shape, filter_mode Filter>
 class accumulator {
+    static_assert(Filter != filter_mode::label, "texspan: a vote among labels has no transpose.");
+
 public:
     accumulator() = default;
 #if !defined(__CUDACC_RTC__)

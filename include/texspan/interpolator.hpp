@@ -9,7 +9,7 @@ namespace texspan {
 /// ends. Trivially copyable, and valid while the texture lives.
 template <class T, array_shape Shape, read_mode Read, filter_mode Filter, precision_mode Precision>
 class interpolator {
-    static_assert(detail::is_nearest(Filter) || detail::reads_floats<T, Read>,
+    static_assert(detail::picks_a_texel(Filter) || detail::reads_floats<T, Read>,
                   "texspan: plain integers cannot be filtered. Use read_mode::normalized, or convert them to float.");
     static_assert(Precision == precision_mode::exact || detail::tap_count(Filter) <= 2 || Filter == filter_mode::cubic,
                   "texspan: only the linear and cubic filters have hardware weights. Use precision::exact.");
@@ -36,6 +36,8 @@ public:
                 center({space_.template taps_at<0>(p.at, 0).index[0], space_.template taps_at<1>(p.at, 0).index[0],
                         space_.template taps_at<2>(p.at, 0).index[0]}),
                 layer.value);
+        } else if constexpr (Filter == filter_mode::label) {
+            return space_.pick(p.at, layer.value, border_, texels_);
         } else if constexpr (Precision == precision_mode::hardware) {
             return blend_in_hardware(p.at, layer.value);
         } else {

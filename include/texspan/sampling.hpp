@@ -13,7 +13,8 @@ enum class filter_mode {
     quadratic,    ///< the B-spline of order 2
     quartic,      ///< the B-spline of order 4
     quintic,      ///< the B-spline of order 5
-    keys          ///< Keys' cubic with a = -0.75, PyTorch's and OpenCV's bicubic; it needs no prefilter
+    keys,         ///< Keys' cubic with a = -0.75, PyTorch's and OpenCV's bicubic; it needs no prefilter
+    label         ///< the value with the most linear weight, and the smallest on a tie
 };
 
 /// Whether weights are the texture unit's 8 bits or float32, as a run-time value.
@@ -30,6 +31,7 @@ inline constexpr std::integral_constant<filter_mode, filter_mode::quadratic> qua
 inline constexpr std::integral_constant<filter_mode, filter_mode::quartic> quartic{};
 inline constexpr std::integral_constant<filter_mode, filter_mode::quintic> quintic{};
 inline constexpr std::integral_constant<filter_mode, filter_mode::keys> keys{};
+inline constexpr std::integral_constant<filter_mode, filter_mode::label> label{};
 } // namespace filter
 
 /// The precisions as constants whose types carry the choice.

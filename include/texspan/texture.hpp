@@ -146,7 +146,7 @@ public:
     template <filter_mode Filter, precision_mode Precision>
     interpolator<T, Shape, Read, Filter, Precision> sampler(std::integral_constant<filter_mode, Filter>,
                                                             std::integral_constant<precision_mode, Precision>) const& {
-        return {interpolator_state(!detail::is_nearest(Filter) && Precision == precision_mode::hardware), border_};
+        return {interpolator_state(!detail::picks_a_texel(Filter) && Precision == precision_mode::hardware), border_};
     }
 
     template <class... Arguments>

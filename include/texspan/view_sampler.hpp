@@ -18,8 +18,8 @@ class view_sampler {
     using layer_number = detail::layer_number<Shape>;
 
 public:
-    /// The texel itself for a nearest filter; else a float, or a vec of them.
-    using value_type = std::conditional_t<detail::is_nearest(Filter), T, typename detail::floats_of<channels>::type>;
+    /// The texel itself for a nearest filter or for labels; else a float, or a vec of them.
+    using value_type = std::conditional_t<detail::picks_a_texel(Filter), T, typename detail::floats_of<channels>::type>;
 
     view_sampler() = default;
 #if !defined(__CUDACC_RTC__)
@@ -32,7 +32,7 @@ public:
     TEXSPAN_HOST_DEVICE extent3 extent() const { return texels_.memory.extent(); }
 
     TEXSPAN_HOST_DEVICE value_type sample(position p, layer_number layer = {}) const {
-        if constexpr (detail::is_nearest(Filter)) {
+        if constexpr (detail::picks_a_texel(Filter)) {
             return space_.pick(p.at, layer.value, border_, texels_);
         } else {
             return space_.blend(p.at, layer.value, -1, border_, texels_);

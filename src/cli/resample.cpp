@@ -162,9 +162,9 @@ void run(const arguments& given, mpi_job* ranks) {
     how.filter = moves ? given.sampling->filter.value_or(filter_mode::nearest) : how.filter;
     const volume::description output = describe_output(given, whole->describe(), about, placed, how.filter);
     if (given.antialias) {
-        if (how.filter == filter_mode::nearest) {
+        if (!blends(how.filter)) {
             throw CLI::ValidationError("--antialias",
-                                       "it blends values, and the filter is nearest: add --filter linear");
+                                       "it blends values, and the filter is nearest or label: give --filter linear");
         }
         how.smoothing = smoothing_for(about, output, map);
     }
@@ -191,7 +191,7 @@ void run(const arguments& given, mpi_job* ranks) {
         work.progress = [&](double done) { bar.update(done); };
     }
     label_watch watched{*input};
-    const bool may_blend_labels = speaks && !about.labels && how.filter != filter_mode::nearest;
+    const bool may_blend_labels = speaks && !about.labels && blends(how.filter);
     std::int64_t clipped = resample_frames(may_blend_labels ? watched : *input, *sink, output, maps, how, work).clipped;
     sink->commit();
     watched.say_if_blended(map);
@@ -214,7 +214,7 @@ subcommand::action define(CLI::App& command) {
     std::vector<std::string> types = type_names();
     types.emplace_back("same");
     add_choice(command, "--type", types,
-               "uint8 to int64, float16 to float64. Default float32, and for nearest the stored type",
+               "uint8 to int64, float16 to float64. Default float32, and for nearest or label the stored type",
                [&flags = *given](int choice) {
                    flags.same_type = choice == std::ssize(file_types);
                    flags.type = flags.same_type ? std::nullopt : std::optional{file_types.at(choice)};

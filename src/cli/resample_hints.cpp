@@ -1,6 +1,7 @@
 #include "cli/resample_hints.hpp"
 
 #include "cli/progress.hpp"
+#include "cli/sampling_flags.hpp"
 
 #include <fmt/core.h>
 
@@ -42,7 +43,7 @@ void say_doubts(const volume::description& input, const volume::description& out
             "volume");
     }
     const double largest = 2 * std::ranges::max(smoothing_for(input, output, output_to_input)) + 1;
-    if (largest > 1.9999 && how.smoothing == volume::vector3{} && how.filter != filter_mode::nearest) {
+    if (largest > 1.9999 && how.smoothing == volume::vector3{} && blends(how.filter)) {
         say(fmt::format(
             "hint: this shrinks the input by {:.3g}, so fine detail will alias; --antialias smooths it first",
             largest));
@@ -52,7 +53,7 @@ void say_doubts(const volume::description& input, const volume::description& out
 void label_watch::say_if_blended(const volume::transform& output_to_input) const {
     if (describe().slope == 1 && detector_.looks_like_labels() && falls_between_voxels(output_to_input)) {
         say("hint: the input looks like a map of labels, and this filter makes new values between them; --filter "
-            "nearest keeps them");
+            "nearest or label keeps them");
     }
 }
 

@@ -64,12 +64,12 @@ bool holds(double value) {
            value < std::ldexp(1, limits::digits);
 }
 
-/// Float32, unless that would round the values that the nearest filter picks.
+/// Float32, unless that would round the values that the filter picks.
 scalar type_of_values(const volume::description& about, const volume::interpolation& how) {
     const auto stored_if = [&](bool holds_fill) {
         return holds_fill && about.slope == 1 && about.intercept == 0 ? about.stored.type : scalar::float64;
     };
-    switch (how.filter == filter_mode::nearest ? about.stored.type : scalar::float32) {
+    switch (blends(how.filter) ? scalar::float32 : about.stored.type) {
     case scalar::uint32: return stored_if(holds<std::uint32_t>(how.fill));
     case scalar::int32: return stored_if(holds<std::int32_t>(how.fill));
     case scalar::uint64: return stored_if(holds<std::uint64_t>(how.fill));

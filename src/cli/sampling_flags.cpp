@@ -43,12 +43,14 @@ CLI::Option* add_choice(CLI::App& command, const char* flag, const std::vector<s
 
 std::shared_ptr<sampling_flags> add_sampling_flags(CLI::App& command) {
     using enum volume::address_mode;
-    static constexpr std::array filters{filter_mode::nearest, filter_mode::linear, filter_mode::cubic};
+    static constexpr std::array filters{filter_mode::nearest, filter_mode::linear, filter_mode::cubic,
+                                        filter_mode::label};
     static constexpr std::array addresses{inside, clamp, wrap, mirror, border};
     static constexpr std::array precisions{precision_mode::hardware, precision_mode::exact};
     auto flags = std::make_shared<sampling_flags>();
     for (CLI::Option* flag :
-         {add_choice(command, "--filter", {"nearest", "linear", "cubic"}, "Default linear, and nearest for labels",
+         {add_choice(command, "--filter", {"nearest", "linear", "cubic", "label"},
+                     "Default linear, and nearest for labels; label gives them smooth borders",
                      [flags](int choice) { flags->filter = filters.at(choice); }),
           add_choice(command, "--address", {"inside", "clamp", "wrap", "mirror", "border"},
                      "What lies beyond the edges. Default inside: the fill value, from half a voxel out",
@@ -74,8 +76,8 @@ volume::interpolation sampling_flags::for_input(const volume::description& input
 
 double core_seconds(const volume::description& input, const volume::interpolation& how, double outputs, int warps) {
     const bool cubic = how.filter == filter_mode::cubic;
-    const bool emulated = how.precision == precision_mode::hardware && how.filter != filter_mode::nearest;
-    const double per_output = (emulated ? 80 : 4) * (cubic ? 5 : 1) + 30 * warps;
+    const bool emulated = how.precision == precision_mode::hardware && blends(how.filter);
+    const double per_output = (emulated || how.filter == filter_mode::label ? 80 : 4) * (cubic ? 5 : 1) + 30 * warps;
     const double per_input = (cubic ? 4 : 0) + how.smoothing[0] + how.smoothing[1] + how.smoothing[2];
     const double nanoseconds = per_output * outputs + per_input * static_cast<double>(input.grid.extent.count());
     return 1e-9 * nanoseconds * static_cast<double>(input.frames) * input.stored.channels;

@@ -11,6 +11,10 @@
 
 namespace texspan::cli {
 
+inline bool blends(filter_mode filter) {
+    return filter != filter_mode::nearest && filter != filter_mode::label;
+}
+
 struct sampling_flags {
     std::optional<filter_mode> filter;
     volume::interpolation rest;

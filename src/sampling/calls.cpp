@@ -5,9 +5,7 @@
 #include "sampling/prefilter.hpp"
 #include "sampling/request.hpp"
 
-#include <texspan/buffer.hpp>
 #include <texspan/copy.hpp>
-#include <texspan/for_each.hpp>
 
 #include <bit>
 
@@ -61,7 +59,10 @@ struct gradient_plan {
 /// Whether a launch for each plane of a tuned kernel gives the same bits, and sooner.
 bool suits_tuned_kernels(const general_job& job, const batch_view& voxels) {
     constexpr std::int64_t worth_a_launch = 1 << 15;
-    return job.places.in_fixed_point && !job.places.has_direction && !job.places.matrices.values &&
+    // The linear stencil finds a point's taps once for all channels, and takes all items in one launch.
+    const bool has_better = job.filter == filter_mode::linear && job.places.map.points.values &&
+                            (job.axes == 2 || (job.axes == 3 && (job.channels > 1 || job.places.map.displaces)));
+    return !has_better && job.places.in_fixed_point && !job.places.has_direction && !job.places.matrices.values &&
            (job.filter == filter_mode::linear || (job.filter == filter_mode::cubic && job.axes == 3)) &&
            job.voxels.type == scalar::float32 && job.samples.type == scalar::float32 &&
            suits_kernels(voxels.plane(0, 0)) && job.box.extent.height <= longest_axis &&
@@ -120,15 +121,6 @@ void run_prefilter(const char* call, const batch_view& from, const batch_view& t
     batch_prefilter{from, how, needs_float64(from, to), false, parts}.run(from, to, transposed, in);
 }
 
-/// Calls queue(workspace, stream) with the default stream, and waits for it.
-template <class Queue>
-void complete_on_return(device on, bytes needed, const Queue& queue) {
-    const stream in = stream::default_of(on);
-    check_not_capturing(in);
-    queue(buffer<std::byte>{in, {needed.count()}}.view(), in);
-    in.synchronize();
-}
-
 } // namespace
 } // namespace detail
 
@@ -178,6 +170,7 @@ bytes scatter_workspace(const batch_view& samples, const batch_view& voxels, con
 void scatter_async(const batch_view& samples, const places& at, const batch_view& voxels, const sampling_options& how,
                    view<std::byte> workspace, const stream& in) {
     const detail::request checked{"scatter", voxels, at, samples, how, in};
+    checked.check_is_linear();
     checked.check_result(voxels, {samples}, workspace, scatter_workspace(samples, voxels, how));
     if (voxels.empty()) {
         return;

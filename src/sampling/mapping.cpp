@@ -12,6 +12,12 @@ void check_axes(const char* what, extent3 size) {
     }
 }
 
+void check_smoothing(filter_mode filter, const vector3& deviations) {
+    if (filter == filter_mode::label && deviations != vector3{}) {
+        fail("smoothing would blend the labels that the label filter keeps apart");
+    }
+}
+
 matrix matrix_of(const affine& map) {
     matrix result{};
     for (int row = 0; row < 3; ++row) {

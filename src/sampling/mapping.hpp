@@ -9,6 +9,9 @@ namespace texspan::volume::detail {
 /// Throws if an axis is longer than a position can count. `what` names the volume.
 void check_axes(const char* what, extent3 size);
 
+/// Throws if labels are to be smoothed.
+void check_smoothing(filter_mode filter, const vector3& deviations);
+
 matrix matrix_of(const affine& map);
 
 /// Throws if a matrix is not finite.

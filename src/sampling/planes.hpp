@@ -12,7 +12,7 @@ namespace texspan::volume::detail {
 struct plane {
     filter_mode filter = filter_mode::linear;
     window input{};
-    /// The window's voxels, or a spline's coefficients: float32 unless the filter is nearest. See suits_kernels().
+    /// The window's voxels, or a spline's coefficients: float32 unless the filter picks a texel. See suits_kernels().
     any_view voxels{};
     /// If there is one, it holds them, and the weights are the texture unit's.
     std::optional<sampler3d<float>> texture{};

@@ -4,6 +4,8 @@
 
 #include <texspan/detail/taps.hpp>
 
+#include <algorithm>
+
 namespace texspan::volume::detail {
 
 // NOLINTNEXTLINE(google-build-using-namespace): volume's internals continue the core's
@@ -13,11 +15,15 @@ batch_prefilter::batch_prefilter(const batch_view& shape, const sampling_options
                                  bool holds_result, workspace_parts& parts)
     : how_(how) {
     const extent3 extent = shape.extent();
+    const int most_radius = in_float64 ? convolution<double>::most_radius : convolution<float>::most_radius;
     for (const int a : {1, 0, 2}) {
         // On an axis of one voxel, only a border differs from that voxel.
-        if (is_spline(how.filter) && !shape.empty() && a < how.axes &&
-            (extent[a] > 1 || how.address[a] == address::border)) {
-            axes_.push_back(a);
+        const bool matters = !shape.empty() && a < how.axes && (extent[a] > 1 || how.address[a] == address::border);
+        if (gaussian_radius(how.smoothing[a], most_radius) > 0 && matters) {
+            smoothed_axes_.push_back(a);
+        }
+        if (is_spline(how.filter) && matters) {
+            spline_axes_.push_back(a);
         }
     }
     if (!is_needed()) {
@@ -41,10 +47,20 @@ template <class Real>
 any_view batch_prefilter::run_passes_in(const any_view& from, const any_view& to, bool transposed,
                                         const stream& in) const {
     std::vector<convolution<Real>> passes;
-    for (const int a : axes_) {
-        passes.push_back(spline_pass(how_.filter, a, continuation(how_.address[a], how_.filter),
-                                     static_cast<Real>(transposed ? 0 : how_.fill)));
-        passes.back().transposed = transposed;
+    passes.reserve(smoothed_axes_.size() + spline_axes_.size());
+    const auto border = static_cast<Real>(transposed ? 0 : how_.fill);
+    for (const int a : smoothed_axes_) {
+        passes.push_back(
+            gaussian_pass(a, how_.smoothing[a], continuation(how_.address[a], filter_mode::linear), border));
+    }
+    for (const int a : spline_axes_) {
+        passes.push_back(spline_pass(how_.filter, a, continuation(how_.address[a], how_.filter), border));
+    }
+    if (transposed) {
+        std::ranges::rotate(passes, passes.begin() + std::ssize(smoothed_axes_));
+        for (convolution<Real>& pass : passes) {
+            pass.transposed = true;
+        }
     }
     const bool converts = from.format() != first_.format();
     if (converts) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// A spline's prefilter over the planes of a batch.
+// Smoothing, and a spline's prefilter, over the planes of a batch.
 
 #include "sampling/memory.hpp"
 
@@ -16,7 +16,7 @@ public:
                     workspace_parts& parts);
 
     /// Whether it changes any value.
-    bool is_needed() const { return !axes_.empty(); }
+    bool is_needed() const { return !smoothed_axes_.empty() || !spline_axes_.empty(); }
 
     /// Dense memory for each plane of the batch.
     batch_view coefficients() const { return coefficients_; }
@@ -32,7 +32,8 @@ private:
     any_view run_passes_in(const any_view& from, const any_view& to, bool transposed, const stream& in) const;
 
     sampling_options how_;
-    std::vector<int> axes_;
+    std::vector<int> smoothed_axes_;
+    std::vector<int> spline_axes_;
     any_view first_;
     any_view second_;
     batch_view coefficients_;

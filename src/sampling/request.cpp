@@ -14,6 +14,12 @@ places places::points(const batch_view& coordinates, const affine& to_voxels) {
     return places{detail::place_list{detail::place_list::kind::points, to_voxels, coordinates}};
 }
 
+places places::normalized(const batch_view& coordinates, bool align_corners) {
+    places result = points(coordinates);
+    result.list_.aligns_corners = align_corners;
+    return result;
+}
+
 places places::displacements(const batch_view& offsets, const affine& to_voxels) {
     return places{detail::place_list{detail::place_list::kind::displacements, to_voxels, offsets}};
 }
@@ -100,6 +106,18 @@ void check_sides(const char* call, const batch_view& voxels, const batch_view& o
             fail("{}: a spline would spread the border's value, {}, into the volume.\nUse address::inside.", call,
                  how.fill);
         }
+        if (how.filter == filter_mode::label && how.address[a] == address::border && !fits(how.fill, voxels.type())) {
+            fail("{}: a border votes as a label, and {} is none that {} holds.", call, how.fill,
+                 to_string(voxels.type()));
+        }
+    }
+    check_smoothing(how.filter, how.smoothing);
+}
+
+void check_apart(const char* call, const batch_view& written, const batch_view& read) {
+    if (overlap(written, read)) {
+        fail("{}: the result, {} at {}, overlaps the {} at {}, which are still being read.\nWrite to other memory.",
+             call, shape_of(written), written.plane(0, 0).data(), shape_of(read), read.plane(0, 0).data());
     }
 }
 
@@ -136,8 +154,8 @@ request::request(const char* call, const batch_view& voxels, const places& at, c
     const auto mode = [&](int a) { return a < how.axes ? how.address[a] : address::clamp; };
     job_ = {.filter = how.filter,
             .axes = how.axes,
-            // In float32, a place just short of a half could round up to it.
-            .in_float64 = needs_float64(voxels, samples) || is_nearest(how.filter),
+            // In float32, a place just short of a half could round up to it. Labels of any type get the same vote.
+            .in_float64 = picks_a_texel(how.filter) ? is_nearest(how.filter) : needs_float64(voxels, samples),
             .input = {size, {{}, size}, {mode(0), mode(1), mode(2)}},
             .fill = how.fill,
             .places = {.map = chain_of(at_.map), .has_direction = at_.direction.has_value()},
@@ -148,6 +166,11 @@ request::request(const char* call, const batch_view& voxels, const places& at, c
             .items = voxels.items()};
     general_places& found = job_.places;
     found.in_fixed_point = !job_.in_float64 && std::max({size.width, size.height, size.depth}) <= longest_axis;
+    for (int a = 0; a < 3 && at_.aligns_corners; ++a) {
+        found.map.normalized = true;
+        found.map.first.rows[a][a] = static_cast<double>(size[a] - (*at_.aligns_corners ? 1 : 0)) / 2;
+        found.map.first.rows[a][3] = *at_.aligns_corners ? 0 : -0.5;
+    }
     matrix& last = found.map.field_count > 0 ? found.map.fields[found.map.field_count - 1].after : found.map.first;
     last = within_axes(last, how.axes);
     for (int k = 0; k < found.map.field_count; ++k) {
@@ -165,6 +188,7 @@ request::request(const char* call, const batch_view& voxels, const places& at, c
     if (!at_.direction) {
         return;
     }
+    check_is_linear();
     if (found.map.field_count > 0) {
         fail("{}: a transform with displacement fields has no numbers for a direction to move.\nUse "
              "places::displacements.",
@@ -225,16 +249,14 @@ void request::check_result(const batch_view& written, std::vector<batch_view> re
         read.emplace_back(job_.places.map.fields[k].offsets);
     }
     for (const batch_view& other : read) {
-        if (overlap(written, other)) {
-            fail("{}: the result, {} at {}, overlaps the {} at {}, which are still being read.\nWrite to other memory.",
-                 call_, shape_of(written), written.plane(0, 0).data(), shape_of(other), other.plane(0, 0).data());
-        }
+        check_apart(call_, written, other);
     }
     read.push_back(written);
     check_workspace(call_, workspace, needed, in_, read);
 }
 
 void request::check_gradient(const batch_view& result) const {
+    check_is_linear();
     if (job_.places.map.field_count > 0) {
         fail("{}: a transform with displacement fields has no one set of numbers.\nUse places::displacements.", call_);
     }
@@ -246,6 +268,12 @@ void request::check_gradient(const batch_view& result) const {
         check_matrices("result", result, 1);
     }
     check_floats(call_, "result", result);
+}
+
+void request::check_is_linear() const {
+    if (job_.filter == filter_mode::label) {
+        fail("{}: a vote among labels has no adjoint and no gradient.", call_);
+    }
 }
 
 void request::check_fill() const {

@@ -4,6 +4,8 @@
 
 #include "sampling/general/job.hpp"
 
+#include <texspan/buffer.hpp>
+#include <texspan/for_each.hpp>
 #include <texspan/volume/sampling.hpp>
 
 #include <functional>
@@ -20,6 +22,18 @@ void check_sides(const char* call, const batch_view& voxels, const batch_view& o
 void check_workspace(const char* call, view<std::byte> workspace, bytes needed, const stream& in,
                      std::span<const batch_view> others);
 
+/// Throws if `written` overlaps `read`.
+void check_apart(const char* call, const batch_view& written, const batch_view& read);
+
+/// Calls queue(workspace, stream) with the default stream, and waits for it.
+template <class Queue>
+void complete_on_return(device on, bytes needed, const Queue& queue) {
+    const stream in = stream::default_of(on);
+    check_not_capturing(in);
+    queue(buffer<std::byte>{in, {needed.count()}}.view(), in);
+    in.synchronize();
+}
+
 /// A call that has places.
 class request {
 public:
@@ -32,6 +46,8 @@ public:
                       bytes needed) const;
     /// Throws unless `result` has the shape of the places' own numbers.
     void check_gradient(const batch_view& result) const;
+    /// Throws unless the samples are a linear map of the input.
+    void check_is_linear() const;
     void check_fill() const;
 
     /// For all items, but without the matrices that the host holds.

@@ -100,7 +100,7 @@ description resampled(const description& input, const description& place, std::s
                              return keeps_slices_apart(map, size, filter);
                          });
     output.header = header_for(input, place, output_to_input);
-    if (!texspan::detail::is_nearest(filter)) {
+    if (!texspan::detail::picks_a_texel(filter)) {
         output.stored.type = scalar::float32;
         output.slope = 1;
         output.intercept = 0;

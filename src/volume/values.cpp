@@ -51,7 +51,7 @@ value_path value_path_of(const description& input, const description& output, co
                     {.scale = input.slope, .offset = input.intercept},
                     {.scale = 1 / output.slope, .offset = -output.intercept / output.slope},
                     how.fill};
-    if (!is_nearest(how.filter) || how.smoothing != vector3{}) {
+    if (!picks_a_texel(how.filter) || how.smoothing != vector3{}) {
         return path;
     }
     if (input.slope != output.slope || input.intercept != output.intercept) {

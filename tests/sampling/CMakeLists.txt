@@ -1,6 +1,7 @@
 texspan_kernel_sources(released_bits_test.cpp own_kernels_test.cpp)
 texspan_add_test(sampling
-    SOURCES arguments_test.cpp derivatives_test.cpp own_kernels_test.cpp released_bits_test.cpp same_bits_test.cpp
+    SOURCES arguments_test.cpp derivatives_test.cpp own_kernels_test.cpp released_bits_test.cpp resize_test.cpp
+        same_bits_test.cpp
     LIBRARIES texspan::volume)
 if(TEXSPAN_CUDA)
     target_sources(test_sampling PRIVATE streams_test.cu)

@@ -25,7 +25,8 @@ void for_each_case(scalar type, const Check& check) {
                                            .address = {all_modes[m], other, all_modes[m]},
                                            .axes = size.depth > 1    ? 3
                                                    : size.height > 1 ? 2
-                                                                     : 1};
+                                                                     : 1,
+                                           .smoothing = number % 5 == 0 ? vector3{1.3, 0, 0.6} : vector3{}};
                 SCOPED_TRACE(name_of(how) + testing::PrintToString(size));
                 check(how, shape{size, 1 + number % 2, 1 + number / 2 % 2, type, number % 3 == 0}, number);
             }
@@ -84,6 +85,7 @@ TEST_P(derivatives, the_prefilter_has_its_adjoint_and_can_run_by_itself) {
         const batch in_two_steps{dev, input};
         gather(dev, x, oblique, at_once, how);
         how.prefilter = false;
+        how.smoothing = {};
         gather(dev, forward, oblique, in_two_steps, how);
         ASSERT_EQ(at_once.bits(), in_two_steps.bits());
     });

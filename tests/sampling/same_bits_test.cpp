@@ -22,7 +22,7 @@ constexpr std::array maps{oblique,
                           affine{}};
 
 TEST_P(same_bits, tuned_kernels_give_the_bits_of_the_taps) {
-    // Channels that are last have no contiguous rows, and so take the general kernel.
+    // Channels that are last have no contiguous rows, and so take a stencil.
     for (const extent3 size : {extent3{52, 45, 41}, {37, 21, 1}}) {
         const extent3 extent = size.depth > 1 ? extent3{50, 35, 19} : extent3{200, 170, 1};
         std::vector<double> values = noise(2 * size.count(), 1);
@@ -43,6 +43,34 @@ TEST_P(same_bits, tuned_kernels_give_the_bits_of_the_taps) {
                     ASSERT_TRUE(tuned.bits() == general.bits()) << name_of(how) << " map " << turn % maps.size();
                 }
             }
+        }
+    }
+}
+
+TEST_P(same_bits, the_linear_stencil_gives_the_bits_of_the_general_one) {
+    // A field of zeros moves nothing, and only the general stencil takes it. Sixteenths are exact either way.
+    const affine map{{{{0.8125, -0.375, 0.25, -1.5}, {0.4375, 0.875, -0.1875, -4}, {-0.25, 0.3125, 0.9375, -1.25}}}};
+    buffer<vec<float, 3>> zeros{dev, {1, 1, 1}};
+    fill(zeros, {});
+    const transform with_field = transform{}.then(displacement_field{{}, zeros.view()}).then(map);
+    for (const extent3 size : {extent3{9, 7, 5}, {9, 7, 1}}) {
+        std::vector<double> values = noise(2 * size.count(), 1);
+        values[20] = infinity;
+        values[50] = NAN;
+        const shape input{size, 2, 1, size.depth > 1 ? scalar::float16 : scalar::float32, true};
+        const shape output{{15, 13, size.depth}, 2, 1, scalar::float32, true};
+        const batch voxels{dev, input, values};
+        const batch samples{dev, output, noise(output.count(), 2)};
+        for (const address mode : all_modes) {
+            const sampling_options how{filter_mode::linear, mode, 0.7, size.depth > 1 ? 3 : 2};
+            const auto both_ways = [&](const places& at) {
+                const batch forward{dev, output};
+                const batch backward{dev, input};
+                gather(dev, voxels, at, forward, how);
+                scatter(dev, samples, at, backward, how);
+                return std::pair{forward.bits(), backward.bits()};
+            };
+            ASSERT_TRUE(both_ways(map) == both_ways(with_field)) << name_of(how);
         }
     }
 }

@@ -110,6 +110,18 @@ def test_nearest_keeps_the_type_and_every_bit(resample, device, dtype):
     assert result.tobytes() == volume[:, :, ::-1].tobytes()
 
 
+@pytest.mark.parametrize("address", ADDRESSES)
+def test_label_is_the_argmax_of_one_linear_mask_a_label(resample, device, address):
+    names = np.array([-(2**62), 0, 2**62, 2**62 + 1])
+    classes = np.random.default_rng(1).integers(0, 4, (41, 43, 47))
+    matrix = np.round(OBLIQUE * 16) / 16
+    weights = [resampled(classes == k, matrix, address=address, fill=float(k == 1)) for k in range(4)]
+    flags = "--matrix", words(matrix), "--filter", "label", "--address", address, "--device", device
+    for cap in ((), ("--memory", "500K")):
+        result = resample(names[classes], *flags, *cap)
+        np.testing.assert_array_equal(result, names[np.argmax(np.round(np.multiply(weights, 4096)), 0)], strict=True)
+
+
 def test_nearest_with_a_fill_that_the_input_cannot_hold(resample):
     flags = ["--matrix", "1 0 0 1 0 1 0 0 0 0 1 0", "--filter", "nearest", "--fill", "-1"]
     volume = np.array([[[5, 200]]], np.uint8)

@@ -21,10 +21,16 @@ TEXSPAN_HOST_DEVICE constexpr bool is_nearest(filter_mode filter) {
     return filter == filter_mode::nearest || filter == filter_mode::nearest_even;
 }
 
+/// Whether its result is always one of the texels, and never a blend.
+TEXSPAN_HOST_DEVICE constexpr bool picks_a_texel(filter_mode filter) {
+    return is_nearest(filter) || filter == filter_mode::label;
+}
+
 /// The texels that a filter reads along one axis.
 TEXSPAN_HOST_DEVICE constexpr int tap_count(filter_mode filter) {
     switch (filter) {
-    case filter_mode::linear: return 2;
+    case filter_mode::linear:
+    case filter_mode::label: return 2;
     case filter_mode::quadratic: return 3;
     case filter_mode::cubic:
     case filter_mode::keys: return 4;
@@ -132,7 +138,7 @@ TEXSPAN_INLINE taps<Real, tap_count(Filter)> endless_taps(cell<Real> at, int der
     for (int k = 0; k < count; ++k) {
         result.index[k] = first + k;
     }
-    if constexpr (Filter == filter_mode::linear) {
+    if constexpr (count == 2) {
         result.weight[0] = derivative == 0 ? 1 - t : derivative == 1 ? -1 : 0;
         result.weight[1] = derivative == 0 ? t : derivative == 1 ? 1 : 0;
     } else if constexpr (count == 4) {

@@ -75,6 +75,46 @@ TEXSPAN_INLINE void for_each_tap(const X& x, const Y& y, const Z& z, const Visit
     });
 }
 
+/// Of the labels read(x index, y index, z index) at up to two taps an axis, the one with the most weight. On a tie it
+/// is the first by is_before(a, b). Weights are added as integers, so that the order of a sum cannot break a tie.
+template <class X, class Y, class Z, class Read, class Order>
+TEXSPAN_INLINE auto vote(const X& x, const Y& y, const Z& z, const Read& read, const Order& is_before) {
+    constexpr int corners = 8;
+    decltype(read(0, 0, 0)) labels[corners];
+    bool unanimous = true;
+    TEXSPAN_UNROLL
+    for (int n = 0; n < corners; ++n) {
+        labels[n] = read(x.index[n % 2 % x.count()], y.index[n / 2 % 2 % y.count()], z.index[n / 4 % z.count()]);
+        unanimous = unanimous && labels[n] == labels[0];
+    }
+    auto winner = labels[0];
+    if (unanimous) {
+        return winner;
+    }
+    int weights[corners];
+    TEXSPAN_UNROLL
+    for (int n = 0; n < corners; ++n) {
+        // An axis of one tap counts it twice, for all labels alike.
+        weights[n] = static_cast<int>(x.weight[n % 2 % x.count()] * y.weight[n / 2 % 2 % y.count()] *
+                                      z.weight[n / 4 % z.count()] * 0x1p27F);
+    }
+    int most = 0;
+    TEXSPAN_UNROLL
+    for (int n = 0; n < corners; ++n) {
+        // A label's first corner gets its whole weight, and a later one no more.
+        int total = weights[n];
+        TEXSPAN_UNROLL
+        for (int later = n + 1; later < corners; ++later) {
+            total += labels[later] == labels[n] ? weights[later] : 0;
+        }
+        if (total > most || (total == most && is_before(labels[n], winner))) {
+            most = total;
+            winner = labels[n];
+        }
+    }
+    return winner;
+}
+
 #if defined(__x86_64__) && !defined(__FMA__) && !defined(__CUDA_ARCH__)
 template <class Work>
 __attribute__((target("fma"), flatten)) auto run_with_fma(const Work& work) {

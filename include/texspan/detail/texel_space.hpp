@@ -73,14 +73,22 @@ struct texel_space {
         }
     }
 
-    /// The texel that a nearest filter picks, or the border.
+    /// The texel that a nearest filter or a vote picks, or the border.
     template <class Value, class Read>
     TEXSPAN_INLINE Value pick(point3 p, int layer, const Value& border, const Read& read) const {
         const auto x = taps_at<0>(p, layer);
         const auto y = taps_at<1>(p, layer);
         const auto z = taps_at<2>(p, layer);
-        const bool outside = x.outside || y.outside || z.outside || (x.index[0] | y.index[0] | z.index[0]) < 0;
-        return outside ? border : read(index3{x.index[0], y.index[0], z.index[0]});
+        const auto texel = [&](int i, int j, int k) { return (i | j | k) < 0 ? border : read(index3{i, j, k}); };
+        if (x.outside || y.outside || z.outside) {
+            return border;
+        }
+        if constexpr (Filter == filter_mode::label) {
+            static_assert(format_of<Value>.channels == 1, "texspan: a label is one number. Take one channel.");
+            return vote(x, y, z, texel, [](Value a, Value b) { return a < b; });
+        } else {
+            return texel(x.index[0], y.index[0], z.index[0]);
+        }
     }
 
     /// The filtered value, or with `slope_axis` not -1 its derivative for each texel along that axis. `Value` is a
@@ -101,7 +109,8 @@ struct texel_space {
     /// The derivative along each coordinate: a Value in 1D, else a vec of them.
     template <class Value, class Read>
     TEXSPAN_INLINE auto gradient(point3 p, int layer, const Value& border, const Read& read) const {
-        static_assert(!is_nearest(Filter), "texspan: a gradient needs the linear or the cubic filter, or a wider one.");
+        static_assert(!picks_a_texel(Filter),
+                      "texspan: a gradient needs the linear or the cubic filter, or a wider one.");
         const auto along = [&](int a) {
             return recast<Value>(fused(scale(a), recast<floats<Value>>(blend(p, layer, a, border, read)), {}));
         };

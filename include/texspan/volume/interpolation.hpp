@@ -16,7 +16,8 @@ enum class address_mode {
 
 /// How a volume is read between and beyond its voxels.
 struct interpolation {
-    /// Nearest is floor(x + 0.5), and moves values unchanged. Cubic is the B-spline that passes through the values.
+    /// Nearest is floor(x + 0.5), and moves values unchanged, as label does. Cubic is the B-spline that passes through
+    /// the values.
     filter_mode filter = filter_mode::linear;
     address_mode address = address_mode::inside;
     double fill = 0;

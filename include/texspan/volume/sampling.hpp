@@ -24,6 +24,8 @@ struct sampling_options {
     int axes = 3;
     /// Whether a spline of order 2 or more passes through the input's values. If not, they are its coefficients.
     bool prefilter = true;
+    /// The standard deviation on each axis, in voxels, of a Gaussian that smooths the input first.
+    vector3 smoothing{};
 };
 
 class places;
@@ -37,6 +39,8 @@ struct place_list {
     transform map{};
     batch_view values{};
     std::optional<batch_view> direction{};
+    /// For points from -1 to 1: whether those are the outer centers.
+    std::optional<bool> aligns_corners{};
 };
 
 const place_list& list_of(const places& at);
@@ -57,7 +61,10 @@ public:
     static places matrices(const any_view& entries);
     /// A point for each voxel of the output, whose channels are its coordinates, x first. `to_voxels` is applied to it.
     static places points(const batch_view& coordinates, const affine& to_voxels = {});
-    /// The same, where each point is added to its voxel's index.
+    /// Points of PyTorch's grid_sample, where -1 and 1 are the input's outer edges, or with `align_corners` its outer
+    /// centers. They are taken to voxels with PyTorch's roundings, in float32 unless they are float64.
+    static places normalized(const batch_view& coordinates, bool align_corners);
+    /// Like points(), where each is added to its voxel's index.
     static places displacements(const batch_view& offsets, const affine& to_voxels = {});
 
     /// With these, gather() gives how fast the samples change as the places' own numbers move by `direction`, which has
@@ -74,7 +81,7 @@ private:
 
 /// Samples `input` at the places. Both sides have the same items and channels, and any types. Sums are float64 if
 /// either is float64 or an integer of 32 bits or more, and else float32. Integers round half away from zero, and
-/// saturate. A nearest filter moves values unchanged.
+/// saturate. The nearest and label filters move values unchanged; label has no adjoint and no gradient.
 void gather(device on, const batch_view& input, const places& at, const batch_view& samples,
             const sampling_options& how = {});
 void gather_async(const batch_view& input, const places& at, const batch_view& samples, const sampling_options& how,
@@ -99,7 +106,7 @@ bytes gradient_workspace(const batch_view& input, const places& at, const batch_
                          const sampling_options& how);
 
 /// The coefficients of the spline through the values, for calls with `.prefilter = false` and for sampler_of(). Other
-/// filters' coefficients are the values. `to` may be `from` itself.
+/// filters' coefficients are the values. Any smoothing comes first. `to` may be `from` itself.
 void prefilter(device on, const batch_view& from, const batch_view& to, const sampling_options& how);
 void prefilter_async(const batch_view& from, const batch_view& to, const sampling_options& how,
                      view<std::byte> workspace, const stream& in);

@@ -9,4 +9,5 @@
 #include <texspan/volume/regrid.hpp>
 #include <texspan/volume/render.hpp>
 #include <texspan/volume/resampler.hpp>
+#include <texspan/volume/resize.hpp>
 #include <texspan/volume/sampling.hpp>

@@ -42,27 +42,34 @@ convolution<Real> spline_pass(filter_mode spline, int axis, address beyond, Real
 template convolution<float> spline_pass(filter_mode, int, address, float);
 template convolution<double> spline_pass(filter_mode, int, address, double);
 
-int gaussian_radius(double deviation) {
+int gaussian_radius(double deviation, int most_radius) {
     // NOLINTNEXTLINE(readability-simplify-boolean-expr): NaN fails both comparisons
-    if (!(deviation >= 0 && 4 * deviation <= convolution<float>::most_radius)) {
+    if (!(deviation >= 0 && 4 * deviation <= most_radius)) {
         fail("the Gaussian's standard deviation is {:g} voxels, and must be from 0 to {}. Shrink in two steps.",
-             deviation, convolution<float>::most_radius / 4);
+             deviation, most_radius / 4);
     }
     return static_cast<int>(std::lround(4 * deviation));
 }
 
-convolution<float> gaussian_pass(int axis, double deviation, address beyond, float border) {
-    convolution<float> pass{.axis = axis, .beyond = beyond, .border = border, .radius = gaussian_radius(deviation)};
+template <class Real>
+convolution<Real> gaussian_pass(int axis, double deviation, address beyond, Real border) {
+    convolution<Real> pass{.axis = axis,
+                           .beyond = beyond,
+                           .border = border,
+                           .radius = gaussian_radius(deviation, convolution<Real>::most_radius)};
     const auto height = [&](int k) { return k == 0 ? 1 : std::exp(-0.5 * k * k / (deviation * deviation)); };
     double total = 0;
     for (int k = -pass.radius; k <= pass.radius; ++k) {
         total += height(k);
     }
     for (int k = 0; k <= pass.radius; ++k) {
-        pass.weights[k] = static_cast<float>(height(k) / total);
+        pass.weights[k] = static_cast<Real>(height(k) / total);
     }
     return pass;
 }
+
+template convolution<float> gaussian_pass(int, double, address, float);
+template convolution<double> gaussian_pass(int, double, address, double);
 
 template <class Real>
 view<const Real> convolve_all(std::span<const convolution<Real>> passes, view<const Real> from,

@@ -28,8 +28,8 @@ TEXSPAN_HOST_DEVICE constexpr std::int64_t first_probe(std::int64_t size, int ra
 /// Both sides are in the device's memory, have one extent, and do not overlap.
 template <class Real>
 struct convolution {
-    /// For float, as many weights as a kernel's parameters hold.
-    static constexpr int most_radius = sizeof(Real) == 4 ? 960 : prefilter_radius(filter_mode::quintic, true);
+    /// As many weights as a kernel's parameters hold.
+    static constexpr int most_radius = 3840 / sizeof(Real);
 
     view<const Real> from{};
     view<Real> to{};
@@ -100,8 +100,9 @@ template <class Real>
 convolution<Real> spline_pass(filter_mode spline, int axis, address beyond, Real border);
 
 /// Four standard deviations, as in SciPy. Throws if `deviation` is negative or too large.
-int gaussian_radius(double deviation);
-convolution<float> gaussian_pass(int axis, double deviation, address beyond, float border);
+int gaussian_radius(double deviation, int most_radius = convolution<float>::most_radius);
+template <class Real>
+convolution<Real> gaussian_pass(int axis, double deviation, address beyond, Real border);
 
 /// Where the passes of convolve_all() write.
 template <class Real>

@@ -16,6 +16,7 @@
 #include <hwy/highway.h>
 
 #include "sampling/cpu/interior-inl.hpp"
+#include "sampling/cpu/places-inl.hpp"
 #include "sampling/cpu/rows-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -44,10 +45,23 @@ HWY_INLINE void locate(const lattice& map, const run_offsets& offsets, index3 st
 }
 
 HWY_INLINE void locate(const chain& map, const window& input, index3 start, row_positions& row) {
+    const row_places places = places_of(map, start, row.count);
     row.lost = 0;
-    for (int x = 0; x < row.count; ++x) {
+    std::int64_t far = 0;
+    for (const auto& axis : places.on) {
+        for (const double place : axis) {
+            far += std::abs(place) < farthest ? 0 : 1;
+        }
+    }
+    for (int a = 0; a < 3 && far == 0; ++a) {
+        for (int x = 0; x < row_positions::most; ++x) {
+            row.on[a][x] = fixed_point_of(places.on[a][x]);
+        }
+    }
+    for (int x = 0; x < row.count && far > 0; ++x) {
         position found{};
-        row.lost |= map.locate({start.x + x, start.y, start.z}, input, found) ? 0 : std::uint64_t{1} << x;
+        const point place{{places.on[0][x], places.on[1][x], places.on[2][x]}};
+        row.lost |= input.locate(place, found) ? 0 : std::uint64_t{1} << x;
         for (int a = 0; a < 3; ++a) {
             row.on[a][x] = found.on[a];
         }

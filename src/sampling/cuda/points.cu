@@ -34,14 +34,25 @@ struct points_job {
     view<const float> points;
     std::int64_t apart;
     matrix to_voxels;
-    bool is_identity;
+    /// Whether in_floats() stands for it: it is the identity, or takes normalized points.
+    bool is_diagonal;
+    float lead;
+    float scale[3];
+    float shift[3];
     view<float> to;
 
     __device__ float coordinate(const float* first, int a) const {
         return __ldcs(reinterpret_cast<const float*>(reinterpret_cast<const std::byte*>(first) + a * apart));
     }
 
+    __device__ float in_floats(const float* first, int a) const {
+        return (coordinate(first, a) + lead) * scale[a] + shift[a];
+    }
+
     __device__ point place_of(const float* first) const {
+        if (is_diagonal) {
+            return {{in_floats(first, 0), in_floats(first, 1), in_floats(first, 2)}};
+        }
         return to_voxels({{coordinate(first, 0), coordinate(first, 1), coordinate(first, 2)}});
     }
 };
@@ -81,9 +92,9 @@ __global__ void __launch_bounds__(threads, 8)
             plain &= input.surrounds(places[k], margin_of<Filter>);
         }
     };
-    if (plain && job.is_identity) {
+    if (plain && job.is_diagonal) {
         locate([&](const float* first) {
-            return vec<float, 3>{job.coordinate(first, 0), job.coordinate(first, 1), job.coordinate(first, 2)};
+            return vec<float, 3>{job.in_floats(first, 0), job.in_floats(first, 1), job.in_floats(first, 2)};
         });
     } else if (plain) {
         locate([&](const float* first) {
@@ -132,9 +143,21 @@ bool resample_at_points(const Filter& filter, const chain& map, index3 origin, v
     for (int entry = 0; entry < 12; ++entry) {
         is_identity = is_identity && map.first.rows[entry / 4][entry % 4] == (entry % 5 == 0 ? 1 : 0);
     }
-    cuda::launch(points_kernel<Filter>, {filter, points, listed.channel_stride, map.first, is_identity, to},
-                 {width, height, divide_up(depth, run)}, height < 4 ? dim3{threads} : dim3{threads / 4, 4},
-                 in.native_handle());
+    points_job<Filter> job{filter,
+                           points,
+                           listed.channel_stride,
+                           map.first,
+                           is_identity || map.normalized,
+                           map.normalized ? 1.0F : 0.0F,
+                           {},
+                           {},
+                           to};
+    for (int a = 0; a < 3; ++a) {
+        job.scale[a] = static_cast<float>(map.first.rows[a][a]);
+        job.shift[a] = static_cast<float>(map.first.rows[a][3]);
+    }
+    cuda::launch(points_kernel<Filter>, job, {width, height, divide_up(depth, run)},
+                 height < 4 ? dim3{threads} : dim3{threads / 4, 4}, in.native_handle());
     return true;
 }
 

@@ -7,50 +7,46 @@
 namespace texspan::volume::detail {
 
 /// Along the input's axes, for one output voxel of `count` items that share a place.
-template <class Real>
-[[gnu::noinline]] TEXSPAN_HOST_DEVICE point weighted_slopes(const general_job& job, std::int64_t first_item,
-                                                            std::int64_t count, index3 i) {
-    return with_fused_instructions([&] {
-        const stencil<Real> near{job, first_item, i, true};
-        point result{};
-        TEXSPAN_ROLLED
-        for (int a = 0; a < job.axes && !near.is_outside(); ++a) {
-            Real sum = 0;
-            for (std::int64_t item = first_item; item < first_item + count; ++item) {
-                for (std::int64_t channel = 0; channel < job.channels; ++channel) {
-                    const Real weight = job.samples.read<Real>(job.samples.at(item, channel, i));
-                    sum = weight == 0 ? sum : fused(weight, near.gathered(job.voxels.at(item, channel, {}), a), sum);
-                }
-            }
-            result.on[a] = sum;
+template <class Stencil>
+TEXSPAN_INLINE point weighted_slopes(const general_job& job, std::int64_t first_item, std::int64_t count, index3 i,
+                                     const Stencil& near) {
+    using real = typename Stencil::real;
+    real sums[3]{};
+    for (std::int64_t item = first_item; item < first_item + count && !near.is_outside(); ++item) {
+        for (std::int64_t channel = 0; channel < job.channels; ++channel) {
+            const real weight = job.samples.read<real>(job.samples.at(item, channel, i));
+            const auto voxels = near.read(job.voxels.at(item, channel, {}));
+            near.for_each_axis(
+                [&](int a) { sums[a] = weight == 0 ? sums[a] : fused(weight, near.gathered(voxels, a), sums[a]); });
         }
-        return result;
-    });
+    }
+    return {{sums[0], sums[1], sums[2]}};
 }
 
-template <class Real>
+template <class Stencil>
 struct point_gradient_body {
     general_job job;
     bool shared;
     numbers to;
 
-    TEXSPAN_INLINE void operator()(index3 i) const {
-        const std::int64_t item = job.first_item + unstack(i, job.box.extent.depth);
-        const point slopes = weighted_slopes<Real>(job, item, shared ? job.items : 1, i);
-        for (int b = 0; b < job.axes; ++b) {
-            double sum = 0;
-            TEXSPAN_UNROLL
-            for (int a = 0; a < 3; ++a) {
-                const double share = job.places.map.first.rows[a][b];
-                sum += share == 0 ? 0 : share * slopes.on[a];
-            }
-            to.write(to.at(item, b, i), sum);
-        }
+    TEXSPAN_INLINE void operator()(index3 thread, std::int64_t count = 1) const {
+        for_each_stencil<Stencil>(job, thread, count, true, [&](std::int64_t item, index3 i, const Stencil& near) {
+            const point slopes = weighted_slopes(job, item, shared ? job.items : 1, i, near);
+            near.for_each_axis([&](int b) {
+                double sum = 0;
+                TEXSPAN_UNROLL
+                for (int a = 0; a < 3; ++a) {
+                    const double share = job.places.map.first.rows[a][b];
+                    sum += share == 0 ? 0 : share * slopes.on[a];
+                }
+                to.write(to.at(item, b, i), sum);
+            });
+        });
     }
 };
 
 /// x counts threads, and y matrices.
-template <class Real>
+template <class Stencil>
 struct matrix_gradient_body {
     general_job job;
     bool shared;
@@ -61,10 +57,17 @@ struct matrix_gradient_body {
         const std::int64_t item = job.first_item + thread.y;
         const extent3 size = job.box.extent;
         matrix total{};
-        std::int64_t n = thread.x / lanes * lanes * sums.run + thread.x % lanes;
-        for (std::int64_t k = 0; k < sums.run && n < size.count(); ++k, n += lanes) {
-            const index3 i{n % size.width, n / size.width % size.height, n / size.width / size.height};
-            const point slopes = weighted_slopes<Real>(job, item, shared ? job.items : 1, i);
+        const typename Stencil::source places{job, item};
+        index3 i{thread.x / lanes * lanes * sums.run + thread.x % lanes, 0, 0};
+        for (std::int64_t k = 0; k < sums.run; ++k, i.x += lanes) {
+            if (i.x >= size.width) {
+                i.y += unstack_along(i.x, size.width);
+                i.z += unstack_along(i.y, size.height);
+            }
+            if (i.z >= size.depth) {
+                break;
+            }
+            const point slopes = weighted_slopes(job, item, shared ? job.items : 1, i, Stencil{places, i, true});
             TEXSPAN_UNROLL
             for (int a = 0; a < 3; ++a) {
                 TEXSPAN_UNROLL

@@ -66,9 +66,9 @@ struct largest_body {
 };
 
 /// Adds one value of one plane through the taps of three axes. The tuned kernel makes the same integers.
-template <class Real, class Axis>
+template <class Real, class Axis, class Z>
 TEXSPAN_INLINE void spread(const scatter_sums& sums, const window& input, std::int64_t plane, Real value, const Axis& x,
-                           const Axis& y, const Axis& z) {
+                           const Axis& y, const Z& z) {
     const Real scaled = power_of_two<Real>{sums.exponent(plane)}.times(value);
     const power_of_two<Real> magnified{sums.remainder_bits()};
     for_each_tap(x, y, z, [&](int i, int j, int k, Real weight) {
@@ -89,22 +89,24 @@ TEXSPAN_INLINE void spread(const scatter_sums& sums, const window& input, std::i
     });
 }
 
-template <class Real>
+template <class Stencil>
 struct scatter_body {
+    using real = typename Stencil::real;
+
     general_job job;
     scatter_sums sums;
 
-    TEXSPAN_INLINE void operator()(index3 i) const {
-        const std::int64_t item = job.first_item + unstack(i, job.box.extent.depth);
-        const stencil<Real> near{job, item, i, false};
-        for (std::int64_t channel = 0; channel < job.channels && !near.is_outside(); ++channel) {
-            const Real value = job.samples.read<Real>(job.samples.at(item, channel, i));
-            if (value != 0) {
-                near.for_each_term(-1, [&](Real factor, const auto& x, const auto& y, const auto& z) {
-                    spread(sums, job.input, item * job.channels + channel, factor * value, x, y, z);
-                });
+    TEXSPAN_INLINE void operator()(index3 thread, std::int64_t count = 1) const {
+        for_each_stencil<Stencil>(job, thread, count, false, [&](std::int64_t item, index3 i, const Stencil& near) {
+            for (std::int64_t channel = 0; channel < job.channels && !near.is_outside(); ++channel) {
+                const real value = job.samples.read<real>(job.samples.at(item, channel, i));
+                if (value != 0) {
+                    near.for_each_term(-1, [&](real factor, const auto& x, const auto& y, const auto& z) {
+                        spread(sums, job.input, item * job.channels + channel, factor * value, x, y, z);
+                    });
+                }
             }
-        }
+        });
     }
 };
 

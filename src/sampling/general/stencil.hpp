@@ -3,6 +3,7 @@
 // The taps around one output voxel's place, for a filter that is chosen at run time.
 
 #include "sampling/general/job.hpp"
+#include "sampling/points/labels.hpp"
 
 namespace texspan::volume::detail {
 
@@ -39,6 +40,7 @@ template <class Real>
         switch (job.filter) {
         case nearest: return found.take(input.taps_at<nearest>(a, at, derivative));
         case nearest_even: return found.take(input.taps_at<nearest_even>(a, at, derivative));
+        case label:
         case linear: return found.take(input.taps_at<linear>(a, at, derivative));
         case quadratic: return found.take(input.taps_at<quadratic>(a, at, derivative));
         case cubic: return found.take(input.taps_at<cubic>(a, at, derivative));
@@ -84,13 +86,39 @@ template <class Real>
     return true;
 }
 
+/// Out of line, so that the other filters do not pay for its registers.
+template <class Real>
+[[gnu::noinline]] TEXSPAN_HOST_DEVICE std::uint64_t elected(const general_job& job, const std::byte* plane,
+                                                            const any_taps<Real> (&axes)[3]) {
+    const numbers voxels = job.voxels;
+    const label_order order{voxels.type};
+    const auto label_at = [&](int i, int j, int k) {
+        return order.label_of((i | j | k) < 0 ? channel_bits(job.fill, voxels.type)
+                                              : voxels.bits_at(plane + offset_of({i, j, k}, voxels.strides)));
+    };
+    return vote(axes[0], axes[1], axes[2], label_at, order);
+}
+
 /// What is linear in the input at one place is a sum of terms: the value alone, or with a direction one slope for each
 /// axis.
 template <class Real>
 class stencil {
 public:
+    using real = Real;
+    /// A thread makes a stencil for this many rows.
+    static constexpr int rows = 1;
+    /// Whether it serves every filter, and so needs many registers.
+    static constexpr bool is_general = true;
+
+    /// What the stencils of one item share.
+    struct source {
+        const general_job& job;
+        std::int64_t item;
+    };
+
     /// With `differentiated`, it can also give the slopes of that.
-    TEXSPAN_INLINE stencil(const general_job& job, std::int64_t item, index3 i, bool differentiated) : job_(job) {
+    TEXSPAN_INLINE stencil(const source& of, index3 i, bool differentiated) : job_(of.job) {
+        const auto& [job, item] = of;
         cell<Real> cells[3];
         outside_ = !find_cells(job, item, job.box.origin + i, cells);
         const int orders = 1 + (job.places.has_direction ? 1 : 0) + (differentiated ? 1 : 0);
@@ -109,11 +137,23 @@ public:
         }
     }
 
+    template <class Visit>
+    TEXSPAN_INLINE void for_each_axis(const Visit& visit) const {
+        TEXSPAN_ROLLED
+        for (int a = 0; a < job_.axes; ++a) {
+            visit(a);
+        }
+    }
+
     /// Whether the place has the fill value, whatever the input.
     TEXSPAN_INLINE bool is_outside() const { return outside_; }
 
-    TEXSPAN_INLINE index3 first_tap() const {
-        return {taps_[0][0].index[0], taps_[0][1].index[0], taps_[0][2].index[0]};
+    /// The bits of the voxel that a nearest filter or a vote picks in one plane of the input.
+    TEXSPAN_INLINE std::uint64_t picked(const std::byte* plane) const {
+        const auto& [x, y, z] = taps_[0];
+        return job_.filter == filter_mode::label
+                   ? elected(job_, plane, taps_[0])
+                   : job_.voxels.bits_at(plane + offset_of({x.index[0], y.index[0], z.index[0]}, job_.voxels.strides));
     }
 
     /// Calls visit(factor, x taps, y taps, z taps) for each term, or for its slope along an axis if that is not -1.
@@ -130,7 +170,10 @@ public:
         }
     }
 
-    /// The sum of the terms for one plane of the input.
+    /// What gathered() needs of one plane of the input.
+    TEXSPAN_INLINE static const std::byte* read(const std::byte* plane) { return plane; }
+
+    /// The sum of the terms for that plane.
     TEXSPAN_INLINE Real gathered(const std::byte* plane, int slope_axis) const {
         const bool is_slope = job_.places.has_direction || slope_axis >= 0;
         const auto fill = static_cast<Real>(job_.fill);

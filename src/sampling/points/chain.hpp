@@ -51,6 +51,12 @@ struct coordinate_list {
     }
 };
 
+/// PyTorch's order of operations, whose roundings decide ties and which side of a kink has the slope.
+template <class Real>
+TEXSPAN_INLINE Real from_normalized(const matrix& scaling, int a, Real coordinate) {
+    return (coordinate + 1) * static_cast<Real>(scaling.rows[a][a]) + static_cast<Real>(scaling.rows[a][3]);
+}
+
 struct chain {
     matrix first{};
     int field_count = 0;
@@ -59,13 +65,28 @@ struct chain {
     coordinate_list points{};
     /// It starts from the sum of both.
     bool displaces = false;
+    /// `first` is diagonal, and takes them by from_normalized().
+    bool normalized = false;
 
-    TEXSPAN_INLINE point place(std::int64_t item, index3 i) const {
+    /// Before any field.
+    TEXSPAN_INLINE point start(std::int64_t item, index3 i) const {
         point p = points.values ? points.at(item, i) : point_at(i);
         if (displaces) {
             p = {{p.on[0] + point_at(i).on[0], p.on[1] + point_at(i).on[1], p.on[2] + point_at(i).on[2]}};
         }
-        p = first(p);
+        if (!normalized) {
+            return first(p);
+        }
+        TEXSPAN_UNROLL
+        for (int a = 0; a < 3; ++a) {
+            p.on[a] = points.values.type == scalar::float64 ? from_normalized<double>(first, a, p.on[a])
+                                                            : from_normalized(first, a, static_cast<float>(p.on[a]));
+        }
+        return p;
+    }
+
+    TEXSPAN_INLINE point place(std::int64_t item, index3 i) const {
+        point p = start(item, i);
         TEXSPAN_ROLLED
         for (int k = 0; k < field_count; ++k) {
             p = fields[k].after(fields[k].displaced(p));

@@ -71,7 +71,6 @@ struct numbers {
         }
     }
 
-private:
     template <class T>
     TEXSPAN_INLINE static T load(const std::byte* number) {
         T value;

@@ -15,6 +15,7 @@ footprint footprint_of(extent3 input, const interpolation& how) {
         fail("{} would spread the border's value, {}, into the volume. Use the address mode inside.",
              spline_name(how.filter), how.fill);
     }
+    check_smoothing(how.filter, how.smoothing);
     const int taps = tap_count(how.filter);
     if (uses_texture(how) && taps > 2 && how.filter != filter_mode::cubic) {
         fail("only the linear and cubic filters have hardware weights. Use precision::exact.");
@@ -29,7 +30,7 @@ footprint footprint_of(extent3 input, const interpolation& how) {
 }
 
 bool uses_texture(const interpolation& how) {
-    return how.precision == precision_mode::hardware && !is_nearest(how.filter);
+    return how.precision == precision_mode::hardware && !picks_a_texel(how.filter);
 }
 
 memory_rate sampler_memory(const interpolation& how, scalar working) {

@@ -26,4 +26,5 @@ gives "1 2 3 0 4 5 6 0 0 7 8 9" in.nrrd --deskew 60 --deskew-along x
 gives "1 2 3 4 5 6 0 0 0 0 0 0 7" in.nrrd --deskew 60 --deskew-along y
 gives "1 2 3 4" in.nrrd --matrix "1 0 0 9 0 1 0 0 0 0 1 0" --fit
 gives "4 5 6 7" in.nrrd --like in.nrrd --spacing 1,1,4
+gives "1 2 2 3" in.nrrd --matrix "0.6 0 0 0 0 1 0 0 0 0 1 0" --size 4,1,1 --filter label
 gives "7 7" in.nrrd in.nrrd in.nrrd --frames 1:3 --crop :1,:1,1:
