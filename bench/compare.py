@@ -39,6 +39,8 @@ def main() -> int:
             continue
         ratio = ratios[row.name] = timing.baseline / timing.ours
         verdict = "" if ratio >= row.target else "  missed"
+        if isinstance(timing, rows.TimingAndMemory):
+            verdict += "  (extra memory {:.3f} MiB, baseline {:.0f})".format(*(n / 2**20 for n in timing.extra_memory))
         times = f"{timing.ours * 1e3:>12.4f}{timing.baseline * 1e3:>14.4f}"
         print(f"{row.name:<26}{times}{ratio:>9.3f}{row.target:>8g}{verdict}", flush=True)
     if options.json:

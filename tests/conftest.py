@@ -95,5 +95,6 @@ def head():
 def pytest_sessionfinish(session, exitstatus):
     """Makes CTest report a file whose tests all skipped as a skip."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if exitstatus == 0 and not reporter.stats.get("passed"):
+    whole_file_skipped = exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and reporter.stats.get("skipped")
+    if whole_file_skipped or (exitstatus == 0 and not reporter.stats.get("passed")):
         session.exitstatus = SKIPPED_EXIT_STATUS

@@ -22,6 +22,13 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class TimingAndMemory(Timing):
+    """With the most bytes that each side held beside its result, ours first."""
+
+    extra_memory: tuple[int, int]
+
+
+@dataclass(frozen=True)
 class Row:
     name: str
     target: float

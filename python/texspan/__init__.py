@@ -6,14 +6,35 @@
 array([1.5, 3. , 0. ])
 """
 
+import importlib
 import os
+from types import ModuleType
 from typing import NamedTuple
 
 from . import _arguments, _core, ndimage
+from ._resize import resize, resize_argmax, resize_labels
 from ._texture import Texture
 
-__all__ = ["Device", "Texture", "devices", "get_include", "get_num_threads", "ndimage", "set_num_threads"]
+__all__ = [
+    "Device",
+    "Texture",
+    "devices",
+    "get_include",
+    "get_num_threads",
+    "ndimage",
+    "resize",
+    "resize_argmax",
+    "resize_labels",
+    "set_num_threads",
+]
 __version__: str = _core.version
+
+
+def __getattr__(name: str) -> ModuleType:
+    """texspan.torch imports PyTorch, and so waits until it is asked for."""
+    if name != "torch":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(".torch", __name__)
 
 
 class Device(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,10 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
 from ._bricks import Box, Job, relative, shape_of
+from ._errors import WrongValue
 from ._places import Place, worker_for
+
+_MOST_BLOCKS = 10**7
 
 
 class _Blocks:
@@ -57,6 +61,11 @@ def resampled(input: Any, job: Job, dtype: Any, device: str | None) -> Any:
     """The output has the input's size of block, where it has its rank."""
     shape = job.map.output_shape
     sizes = tuple(max(length, 1) for length in input.chunksize) if input.ndim == len(shape) else "auto"
+    count = math.prod(shape) // (2**24 if isinstance(sizes, str) else math.prod(sizes))
+    if count > _MOST_BLOCKS:
+        raise WrongValue(
+            f"an output of {shape} has about {count} blocks, and the most is {_MOST_BLOCKS}: use larger chunks"
+        )
     untyped: Any = dask.array.core
     chunks = untyped.normalize_chunks(sizes, shape, dtype=dtype)
     input_edges, output_edges = _edges(input.chunks), _edges(chunks)

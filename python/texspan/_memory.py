@@ -74,6 +74,9 @@ class Memory(NamedTuple):
 
         return self._replace(shape=moved(self.shape), strides=moved(self.strides))
 
+    def transposed(self, axes: Sequence[int]) -> Memory:
+        return self._replace(shape=tuple(self.shape[a] for a in axes), strides=tuple(self.strides[a] for a in axes))
+
     def may_overlap(self, other: Memory) -> bool:
         return _core.may_overlap(self.real_parts()[0], other.real_parts()[0])
 

@@ -272,12 +272,16 @@ def dlpack_device(array: Any, argument: str) -> int:
     return HOST if kind in _DLPACK_HOSTS else int(number)
 
 
+def is_tensor(array: Any) -> bool:
+    return "torch" in sys.modules and isinstance(array, sys.modules["torch"].Tensor)
+
+
 def place_of(array: Any, argument: str) -> Place:
     if isinstance(array, np.ndarray):
         return Place()
     if (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
         return CuPy(array)
-    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
+    if is_tensor(array):
         return Torch(array)
     if not hasattr(array, "__dlpack__"):
         return Place()

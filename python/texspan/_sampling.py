@@ -32,7 +32,13 @@ class LinearMap(NamedTuple):
     images: Sequence[int] = ()
 
 
-def _run(
+def diagonal_map(input: Shape, output: Shape, steps: Sequence[float], before: Sequence[float]) -> LinearMap:
+    rank = len(steps)
+    factors = [[0.0] * axis + [step] + [0.0] * (rank - 1 - axis) for axis, step in enumerate(steps)]
+    return LinearMap(input, output, factors, [0.0] * rank, before)
+
+
+def run_real(
     call: Callable[[Memory, Memory, Spline], None], input: Memory, output: Memory, how: Spline, place: Place
 ) -> None:
     """Makes the call with real numbers that lie on the place's device."""
@@ -61,7 +67,7 @@ def resample(
     def call(source: Memory, destination: Memory, spline: Spline) -> None:
         _core.Resampling(map, spline, source.type, destination.type).run(source, shifts, destination, origin, place)
 
-    _run(call, window, box, how, place)
+    run_real(call, window, box, how, place)
 
 
 def sample_points(
@@ -72,7 +78,9 @@ def sample_points(
         raise WrongValue(f"the input is empty: its shape is {input.shape}, and the output's {output.shape}")
     if len(points.shape) <= 4:
         near = place.near(points)
-        _run(lambda a, b, c: _core.sample_points(a, near, b, c, place, direction=direction), input, output, how, place)
+        run_real(
+            lambda a, b, c: _core.sample_points(a, near, b, c, place, direction=direction), input, output, how, place
+        )
         return
     flat = (math.prod(points.shape[1:-2]), *points.shape[-2:])
     batch = output.shape[: len(input.shape) - points.shape[0]]
@@ -84,4 +92,4 @@ def sample_points(
 
 
 def prefilter(input: Memory, axes: Sequence[int], output: Memory, how: Spline, place: Place) -> None:
-    _run(lambda a, b, c: _core.prefilter(a, axes, b, c, place), input, output, how, place)
+    run_real(lambda a, b, c: _core.prefilter(a, axes, b, c, place), input, output, how, place)

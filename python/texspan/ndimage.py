@@ -143,7 +143,7 @@ def shift(
     call = Call(input, device)
     how = _arguments.spline_of(order, mode, cval, prefilter, call.type)
     before = [-distance for distance in _arguments.per_axis(shift, len(call.shape), "shift")]
-    map = _diagonal_map(call.shape, call.shape, [1.0] * len(before), before)
+    map = _sampling.diagonal_map(call.shape, call.shape, [1.0] * len(before), before)
     return call.resample(map, how, output, memory, progress)
 
 
@@ -182,7 +182,7 @@ def zoom(
         _arguments.warn(f"It is recommended to use mode = grid-{mode} instead of {mode} when grid_mode is True.")
     lost, half = (0, 0.5) if grid_mode else (1, 0.0)
     steps = [(old - lost) / (new - lost) if new != lost else 1.0 for old, new in zip(call.shape, shape, strict=True)]
-    map = _diagonal_map(call.shape, shape, steps, [half] * len(shape))._replace(last=-half)
+    map = _sampling.diagonal_map(call.shape, shape, steps, [half] * len(shape))._replace(last=-half)
     return call.resample(map, how, output, memory, progress)
 
 
@@ -273,12 +273,6 @@ def _filtered(call: Call, axes: Sequence[int], order: int, output: Any, mode: st
     return call.place.finish(result)
 
 
-def _diagonal_map(input: Shape, output: Shape, steps: Sequence[float], before: Sequence[float]) -> LinearMap:
-    rank = len(steps)
-    factors = [[0.0] * axis + [step] + [0.0] * (rank - 1 - axis) for axis, step in enumerate(steps)]
-    return LinearMap(input, output, factors, [0.0] * rank, before)
-
-
 def _affine_map(input: Shape, output: Shape, matrix: Any, offset: Any) -> LinearMap:
     rank = len(input)
     entries = _arguments.floats(matrix, "matrix")
@@ -300,9 +294,9 @@ def _affine_map(input: Shape, output: Shape, matrix: Any, offset: Any) -> Linear
     if len(shape) == 2:
         return LinearMap(input, output, rows, first, [0.0] * len(output))
     if 0 in rows:
-        return _diagonal_map(input, output, rows, [0.0] * rank)._replace(first=first)
+        return _sampling.diagonal_map(input, output, rows, [0.0] * rank)._replace(first=first)
     # SciPy shifts before it scales, which decides how ties round.
-    return _diagonal_map(input, output, rows, [start / step for start, step in zip(first, rows, strict=True)])
+    return _sampling.diagonal_map(input, output, rows, [start / step for start, step in zip(first, rows, strict=True)])
 
 
 def _plane_of(axes: Any, rank: int) -> list[int]:

@@ -11,7 +11,7 @@ unset(nanobind_DIR CACHE)
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
 
 nanobind_add_module(texspan_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-    interpolation.cpp module.cpp coordinates.cpp resampling.cpp strided.cpp texture_object.cpp window.cpp)
+    interpolation.cpp module.cpp coordinates.cpp operators.cpp resampling.cpp strided.cpp texture_object.cpp window.cpp)
 texspan_defaults(texspan_python)
 texspan_kernel_sources(coordinates.cpp)
 target_compile_definitions(texspan_python PRIVATE TEXSPAN_PYTHON_VERSION="${PROJECT_VERSION}")

@@ -125,7 +125,40 @@ struct picker {
     }
 };
 
+struct matrix_converter {
+    view<double> entries;
+    extent3 input;
+    extent3 output;
+    /// 1 if -1 and 1 are the outer centers, and else 0.
+    double lost;
+    matrix_role role;
+
+    /// x counts rows, and y matrices.
+    TEXSPAN_INLINE void operator()(index3 i) const {
+        const int axes = static_cast<int>(entries.extent().height);
+        const auto length = static_cast<double>(input[static_cast<int>(i.x)]);
+        const double scale = (length - lost) / 2;
+        double& last = entries[{axes, i.x, i.y}];
+        double shift = last;
+        for (int b = 0; b < axes; ++b) {
+            const auto count = static_cast<double>(output[b]);
+            const double step = count > 1 ? 2 / (count - lost) : 0;
+            const double start = -step * (count - 1) / 2;
+            double& factor = entries[{b, i.x, i.y}];
+            shift += role == matrix_role::gradient ? 0 : factor * start;
+            factor = scale * (factor * step + (role == matrix_role::gradient ? last * start : 0));
+        }
+        last = scale * shift + (role == matrix_role::map ? (length - 1) / 2 : 0);
+    }
+};
+
 } // namespace
+
+void convert_matrices(view<double> entries, extent3 input, extent3 output, bool align_corners, matrix_role role,
+                      const stream& in) {
+    for_each_async(in, {entries.extent().height, entries.extent().depth},
+                   matrix_converter{entries, input, output, align_corners ? 1.0 : 0.0, role});
+}
 
 void list_coordinates(const coordinate_formula& formula, index3 origin, double padding, bool for_float32,
                       view<double> to, const stream& in) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Coordinates in SciPy's own arithmetic, whose rounding errors decide ties and edges.
+// Coordinates as SciPy and PyTorch compute them. SciPy's rounding errors decide ties and edges.
 
 #include <texspan/sampling.hpp>
 #include <texspan/stream.hpp>
@@ -38,5 +38,13 @@ struct box_coordinates {
 /// Queues a copy of the voxel that SciPy picks for each place. Both sides have one type, of which `fill` is the bits.
 void pick_nearest(const volume::batch_view& from, int axes, const box_coordinates& at, address mode, std::uint64_t fill,
                   const volume::batch_view& to, const stream& in);
+
+/// What a matrix of PyTorch's affine_grid is made into, or for a gradient made from.
+enum class matrix_role { map, direction, gradient };
+
+/// Queues the change, in place, between such matrices and those from the output's voxels to the input's. A row has a
+/// factor for each axis and a shift; z counts the matrices.
+void convert_matrices(view<double> entries, extent3 input, extent3 output, bool align_corners, matrix_role role,
+                      const stream& in);
 
 } // namespace texspan::python

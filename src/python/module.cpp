@@ -1,5 +1,6 @@
 // texspan._core. The package checks shapes and types before it calls here; _core.pyi says what each name takes.
 
+#include "python/operators.hpp"
 #include "python/resampling.hpp"
 #include "python/texture_object.hpp"
 
@@ -10,6 +11,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -201,6 +203,53 @@ void bind_resampling(nb::module_& module) {
         });
 }
 
+/// From a texspan._operators.Method.
+method method_of(const nb::tuple& how, double fill) {
+    return {nb::cast<place_kind>(how[0]), nb::cast<filter_mode>(how[1]), nb::cast<address>(how[2]),
+            nb::cast<bool>(how[3]), fill};
+}
+
+void bind_operators(nb::module_& module) {
+    nb::enum_<filter_mode>(module, "Filter")
+        .value("nearest", filter_mode::nearest_even)
+        .value("bilinear", filter_mode::linear)
+        .value("bicubic", filter_mode::keys)
+        .value("bspline2", filter_mode::quadratic)
+        .value("bspline3", filter_mode::cubic)
+        .value("bspline4", filter_mode::quartic)
+        .value("bspline5", filter_mode::quintic)
+        .value("label", filter_mode::label);
+    nb::enum_<place_kind>(module, "PlaceKind")
+        .value("grid", place_kind::grid)
+        .value("theta", place_kind::theta)
+        .value("displacement", place_kind::displacement);
+    using optional_tuple = std::optional<nb::tuple>;
+    for (const auto& [name, run] : {std::pair{"gather", &gather}, {"scatter", &scatter}, {"gradient", &gradient}}) {
+        module.def(name, [run = run](const nb::tuple& voxels, const nb::tuple& places, const optional_tuple& direction,
+                                     const nb::tuple& samples, const optional_tuple& slopes, const nb::tuple& how,
+                                     double fill, nb::handle place) {
+            const auto given = [](const optional_tuple& memory) {
+                return memory ? std::optional{strided_of(*memory)} : std::nullopt;
+            };
+            without_gil(
+                run,
+                operands{strided_of(voxels), strided_of(places), given(direction), strided_of(samples), given(slopes)},
+                method_of(how, fill), workplace_of(place));
+        });
+    }
+    module.def("resize", [](const nb::tuple& from, const nb::tuple& to, const std::vector<int>& orders, bool antialias,
+                            bool adjoint, nb::handle place) {
+        without_gil(resize, strided_of(from), strided_of(to), orders, antialias, adjoint, workplace_of(place));
+    });
+    module.def("resize_labels", [](const nb::tuple& from, const nb::tuple& to, int axes, nb::handle place) {
+        without_gil(resize_labels, strided_of(from), strided_of(to), axes, workplace_of(place));
+    });
+    module.def("resize_argmax", [](const nb::tuple& scores, const nb::tuple& labels, std::optional<std::int64_t> memory,
+                                   nb::handle place) {
+        without_gil(resize_argmax, strided_of(scores), strided_of(labels), memory, workplace_of(place));
+    });
+}
+
 void bind_texture(nb::module_& module) {
     nb::class_<texture_object>(module, "TextureObject")
         .def("__init__",
@@ -242,5 +291,6 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param): nanob
     texspan::python::bind_memory(module);
     texspan::python::bind_sampling(module);
     texspan::python::bind_resampling(module);
+    texspan::python::bind_operators(module);
     texspan::python::bind_texture(module);
 }

@@ -22,6 +22,10 @@ struct workplace {
         return strided{first, type, false, space()}.dense(shape);
     }
 
+    view<std::byte> workspace(bytes size) const {
+        return {size.count() > 0 ? allocate(size.count()) : nullptr, {size.count()}, space()};
+    }
+
     strided copy_of(const strided& array, scalar type) const {
         const strided result = scratch(type, array.shape);
         if (!rehearses) {

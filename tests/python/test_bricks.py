@@ -119,6 +119,11 @@ def test_the_example_deskews_a_light_sheet(tmp_path, monkeypatch, capsys):
     assert "every bead is where it belongs" in capsys.readouterr().out
 
 
+def test_a_graph_of_too_many_blocks_is_refused_at_once():
+    with pytest.raises(ValueError, match="larger chunks"):
+        ndimage.zoom(pytest.importorskip("dask.array").ones((4, 5)), 10**6)
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_a_dask_array_gives_a_lazy_one_with_the_same_bits(mode):
     array = pytest.importorskip("dask.array")
