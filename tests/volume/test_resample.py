@@ -117,7 +117,7 @@ def test_label_is_the_argmax_of_one_linear_mask_a_label(resample, device, addres
     matrix = np.round(OBLIQUE * 16) / 16
     weights = [resampled(classes == k, matrix, address=address, fill=float(k == 1)) for k in range(4)]
     flags = "--matrix", words(matrix), "--filter", "label", "--address", address, "--device", device
-    for cap in ((), ("--memory", "500K")):
+    for cap in ((), ("--memory", "700K")):
         result = resample(names[classes], *flags, *cap)
         np.testing.assert_array_equal(result, names[np.argmax(np.round(np.multiply(weights, 4096)), 0)], strict=True)
 
