@@ -1,7 +1,8 @@
 include(probe.cmake)
 
 add_library(texspan_legacy STATIC
-    bind.cpp driver.cpp last_error.cpp launch.cpp registry.cpp removed.cpp sampling.cpp symbol_uses.cpp)
+    bind.cpp checker.cpp driver.cpp last_error.cpp launch.cpp names.cpp registry.cpp removed.cpp sampling.cpp
+    symbol_uses.cpp)
 texspan_part(texspan_legacy legacy)
 texspan_defaults(texspan_legacy)
 # Each executable and shared library keeps its own references, as it may have its own copy of the CUDA runtime.

@@ -1,4 +1,5 @@
 // The calls of references.h. Each checks in the order that CUDA 11.8 did, and returns the code that it returned.
+#include "legacy/checker.hpp"
 #include "legacy/last_error.hpp"
 #include "legacy/registry.hpp"
 
@@ -16,6 +17,7 @@ cudaError_t unknown(reference_kind kind) {
 
 template <class Work>
 cudaError_t with_binding(const void* host, reference_kind kind, Work work) {
+    const own_calls own;
     auto& all = registry::instance();
     const std::lock_guard lock{all.mutex};
     std::vector<binding>* bindings = nullptr;
@@ -24,6 +26,57 @@ cudaError_t with_binding(const void* host, reference_kind kind, Work work) {
     }
     const reference* variable = all.find(host, kind);
     return record(variable ? work(*variable, (*bindings)[variable->index]) : unknown(kind));
+}
+
+// One call of a bind or an unbind.
+struct attempt {
+    const reference& variable;
+    binding& state;
+    std::string& reason;
+
+    cudaError_t refuse(cudaError_t error, std::string because) {
+        reason = std::move(because);
+        return error;
+    }
+
+    cudaError_t refuse_format(const cudaChannelFormatDesc* format) {
+        return refuse(cudaErrorInvalidChannelDescriptor, "no texel has the format " + describe(format));
+    }
+
+    cudaError_t refuse_formats(const char* whose, const cudaChannelFormatDesc* given,
+                               const cudaChannelFormatDesc* stored) {
+        return refuse(cudaErrorInvalidValue,
+                      std::string{whose} + " format is " + describe(given) + ", but the data's is " + describe(stored));
+    }
+};
+
+// Keeps the reason for a failure until a launch needs it: old programs seldom look at a bind's status.
+template <class Work>
+cudaError_t change_binding(notice call, Work work) {
+    const auto kind = call.is_surface ? reference_kind::surface : reference_kind::texture;
+    std::string reason;
+    call.status = with_binding(call.reference, kind, [&](const reference& variable, binding& state) {
+        call.name = variable.name.c_str();
+        call.reads_normalized = variable.reads_normalized;
+        attempt tried{variable, state, reason};
+        const cudaError_t error = work(tried);
+        state.failure.clear();
+        if (error) {
+            state.failure.append(call.call).append(" failed with ").append(cudaGetErrorName(error));
+            state.failure.append(reason.empty() ? "" : ", because ").append(reason);
+        }
+        return error;
+    });
+    if (call.status == unknown(kind) && !call.name) {
+        reason = "the reference is none that this executable or library declares";
+    }
+    call.reason = reason.empty() ? nullptr : reason.c_str();
+    tell_checker(call);
+    return call.status;
+}
+
+notice array_bind(const char* call, const void* reference, const void* array, const cudaChannelFormatDesc* format) {
+    return {.what = notice::kind::bind_array, .call = call, .reference = reference, .data = array, .format = format};
 }
 
 // The driver's handle of each copy. The compiler drops a copy that no kernel uses.
@@ -54,14 +107,16 @@ cudaError_t find_handles(const reference& variable, std::vector<Handle>& handles
 
 // Attaching at once, and not at the next launch, keeps us from handing the driver an array that was freed meanwhile.
 template <class Attach>
-cudaError_t bind(const reference& variable, binding& state, texel_format format, std::optional<std::size_t> offset,
-                 Attach attach) {
+cudaError_t bind(attempt& tried, const cudaChannelFormatDesc* stored, texel_format format,
+                 std::optional<std::size_t> offset, Attach attach) {
+    const reference& variable = tried.variable;
+    binding& state = tried.state;
     const auto declared = to_texel_format(&variable.settings().channelDesc);
     if (!declared) {
-        return cudaErrorInvalidChannelDescriptor;
+        return tried.refuse_format(&variable.settings().channelDesc);
     }
     if (!can_read(*declared, format)) {
-        return cudaErrorInvalidValue;
+        return tried.refuse_formats("the reference's", &variable.settings().channelDesc, stored);
     }
     if (state.handles.empty()) {
         TEXSPAN_RETURN_IF_ERROR(find_handles(variable, state.handles, [](auto... arguments) {
@@ -105,42 +160,48 @@ cudaError_t remainder_by(CUdevice_attribute alignment, std::size_t value, std::s
     return cudaSuccess;
 }
 
-cudaError_t place(const void* memory, placed_memory& placed) {
+// Also hands out the offset.
+cudaError_t place(attempt& tried, const void* memory, placed_memory& placed, std::size_t* offset) {
     const auto address = reinterpret_cast<CUdeviceptr>(memory);
     CUdeviceptr start = 0;
     std::size_t bytes = 0;
-    std::size_t offset = 0;
-    TEXSPAN_RETURN_IF_ERROR(TEXSPAN_DRIVER(cuMemGetAddressRange, &start, &bytes, address));
-    TEXSPAN_RETURN_IF_ERROR(remainder_by(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, address, offset));
-    placed = {address - offset, offset, start + bytes - address};
+    std::size_t excess = 0;
+    if (const cudaError_t error = TEXSPAN_DRIVER(cuMemGetAddressRange, &start, &bytes, address)) {
+        return tried.refuse(error, memory ? "the pointer is not to memory that CUDA allocated" : "the pointer is null");
+    }
+    TEXSPAN_RETURN_IF_ERROR(remainder_by(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, address, excess));
+    placed = {address - excess, excess, start + bytes - address};
+    if (offset) {
+        *offset = excess;
+    } else if (excess != 0) {
+        return tried.refuse(cudaErrorInvalidValue, "the pointer is " + std::to_string(excess) +
+                                                       " bytes past the texture alignment, and the offset is null");
+    }
     return cudaSuccess;
 }
 
-cudaError_t hand_out_offset(const placed_memory& placed, std::size_t* offset) {
-    if (offset) {
-        *offset = placed.offset;
-    }
-    return offset || placed.offset == 0 ? cudaSuccess : cudaErrorInvalidValue;
-}
+constexpr const char* no_array = "the array is null or not valid";
 
 template <class Attach>
-cudaError_t bind_array(const reference& variable, binding& state, cudaArray_const_t finest,
-                       const cudaChannelFormatDesc* description, Attach attach) {
+cudaError_t bind_array(attempt& tried, cudaArray_const_t finest, const cudaChannelFormatDesc* description,
+                       Attach attach) {
     cudaChannelFormatDesc stored{};
-    TEXSPAN_RETURN_IF_ERROR(cudaGetChannelDesc(&stored, finest));
+    if (const cudaError_t error = cudaGetChannelDesc(&stored, finest)) {
+        return tried.refuse(error, no_array);
+    }
     const auto format = to_texel_format(description);
     if (!format) {
-        return cudaErrorInvalidChannelDescriptor;
+        return tried.refuse_format(description);
     }
-    return format == to_texel_format(&stored) ? bind(variable, state, *format, std::nullopt, attach)
-                                              : cudaErrorInvalidValue;
+    return format == to_texel_format(&stored) ? bind(tried, &stored, *format, std::nullopt, attach)
+                                              : tried.refuse_formats("the given", description, &stored);
 }
 
 // A failed lookup was not recorded as the last error.
 template <class Reference>
-cudaError_t look_up(const Reference** result, const void* symbol, reference_kind kind) {
+cudaError_t look_up(const char* call, const Reference** result, const void* symbol, reference_kind kind) {
     if (!result) {
-        return record(cudaErrorInvalidValue);
+        return record(refuse(call, cudaErrorInvalidValue, "the pointer for the result is null"));
     }
     auto& all = registry::instance();
     const std::lock_guard lock{all.mutex};
@@ -150,13 +211,13 @@ cudaError_t look_up(const Reference** result, const void* symbol, reference_kind
             return candidate.kind == kind && candidate.name == static_cast<const char*>(symbol);
         };
         if (std::ranges::count_if(all.references, named) > 1) {
-            return record(cudaErrorDuplicateTextureName);
+            return record(refuse(call, cudaErrorDuplicateTextureName, "more than one reference has that name"));
         }
         const auto match = std::ranges::find_if(all.references, named);
         found = match == all.references.end() ? nullptr : &*match;
     }
     if (!found) {
-        return unknown(kind);
+        return refuse(call, unknown(kind), "no reference of this kind has that address or name");
     }
     *result = static_cast<const Reference*>(found->host);
     return cudaSuccess;
@@ -173,16 +234,22 @@ using namespace texspan::legacy;
 
 cudaError_t cudaBindTexture(size_t* offset, const textureReference* reference, const void* memory,
                             const cudaChannelFormatDesc* format, size_t bytes) {
-    return with_binding(reference, reference_kind::texture, [&](const auto& variable, binding& state) {
+    const notice call{.what = notice::kind::bind_linear,
+                      .call = __func__,
+                      .reference = reference,
+                      .data = memory,
+                      .format = format,
+                      .width = bytes,
+                      .returns_offset = offset != nullptr};
+    return change_binding(call, [&](attempt& tried) {
         placed_memory placed{};
-        TEXSPAN_RETURN_IF_ERROR(place(memory, placed));
-        TEXSPAN_RETURN_IF_ERROR(hand_out_offset(placed, offset));
+        TEXSPAN_RETURN_IF_ERROR(place(tried, memory, placed, offset));
         const auto texel = to_texel_format(format);
         if (!texel) {
-            return cudaErrorInvalidChannelDescriptor;
+            return tried.refuse_format(format);
         }
         const std::size_t length = placed.offset + std::min(bytes, placed.bytes_to_end_of_allocation);
-        return bind(variable, state, *texel, placed.offset, [&](CUtexref handle) {
+        return bind(tried, format, *texel, placed.offset, [&](CUtexref handle) {
             // The driver's manual forbids setting a format while pitched memory is attached.
             TEXSPAN_RETURN_IF_ERROR(detach(handle));
             std::size_t none = 0;
@@ -195,34 +262,47 @@ cudaError_t cudaBindTexture(size_t* offset, const textureReference* reference, c
 
 cudaError_t cudaBindTexture2D(size_t* offset, const textureReference* reference, const void* memory,
                               const cudaChannelFormatDesc* format, size_t width, size_t height, size_t pitch) {
-    return with_binding(reference, reference_kind::texture, [&](const auto& variable, binding& state) {
+    const notice call{.what = notice::kind::bind_pitched,
+                      .call = __func__,
+                      .reference = reference,
+                      .data = memory,
+                      .format = format,
+                      .width = width,
+                      .height = height,
+                      .pitch = pitch,
+                      .returns_offset = offset != nullptr};
+    return change_binding(call, [&](attempt& tried) {
         if (width == 0 || height == 0) {
-            return cudaErrorInvalidValue;
+            return tried.refuse(cudaErrorInvalidValue, "the width or the height is 0");
         }
         const auto texel = to_texel_format(format);
         if (!texel) {
-            return cudaErrorInvalidChannelDescriptor;
+            return tried.refuse_format(format);
         }
         placed_memory placed{};
-        TEXSPAN_RETURN_IF_ERROR(place(memory, placed));
-        TEXSPAN_RETURN_IF_ERROR(hand_out_offset(placed, offset));
+        TEXSPAN_RETURN_IF_ERROR(place(tried, memory, placed, offset));
         std::size_t excess_pitch = 0;
         TEXSPAN_RETURN_IF_ERROR(remainder_by(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT, pitch, excess_pitch));
         if (excess_pitch != 0 && height > 1) {
-            return cudaErrorInvalidValue;
+            return tried.refuse(cudaErrorInvalidValue, "the pitch, " + std::to_string(pitch) +
+                                                           ", is no multiple of the device's texturePitchAlignment");
         }
         // The width counts from the aligned address, as it did: the offset does not widen it.
         const CUDA_ARRAY_DESCRIPTOR shape{width, height, texel->channel, texel->channels};
-        return bind(variable, state, *texel, placed.offset, [&](CUtexref handle) {
-            return TEXSPAN_DRIVER(cuTexRefSetAddress2D, handle, &shape, placed.aligned, pitch);
+        return bind(tried, format, *texel, placed.offset, [&](CUtexref handle) {
+            const cudaError_t error = TEXSPAN_DRIVER(cuTexRefSetAddress2D, handle, &shape, placed.aligned, pitch);
+            return error ? tried.refuse(error, "the driver refuses " + std::to_string(width) + " x " +
+                                                   std::to_string(height) + " texels at a pitch of " +
+                                                   std::to_string(pitch) + " bytes")
+                         : cudaSuccess;
         });
     });
 }
 
 cudaError_t cudaBindTextureToArray(const textureReference* reference, cudaArray_const_t array,
                                    const cudaChannelFormatDesc* format) {
-    return with_binding(reference, reference_kind::texture, [&](const auto& variable, binding& state) {
-        return bind_array(variable, state, array, format, [&](CUtexref handle) {
+    return change_binding(array_bind(__func__, reference, array, format), [&](attempt& tried) {
+        return bind_array(tried, array, format, [&](CUtexref handle) {
             return TEXSPAN_DRIVER(cuTexRefSetArray, handle, to_driver(array), CU_TRSA_OVERRIDE_FORMAT);
         });
     });
@@ -230,18 +310,21 @@ cudaError_t cudaBindTextureToArray(const textureReference* reference, cudaArray_
 
 cudaError_t cudaBindTextureToMipmappedArray(const textureReference* reference, cudaMipmappedArray_const_t levels,
                                             const cudaChannelFormatDesc* format) {
-    return with_binding(reference, reference_kind::texture, [&](const auto& variable, binding& state) {
+    return change_binding(array_bind(__func__, reference, levels, format), [&](attempt& tried) {
         cudaArray_t finest = nullptr;
-        TEXSPAN_RETURN_IF_ERROR(cudaGetMipmappedArrayLevel(&finest, levels, 0));
+        if (const cudaError_t error = cudaGetMipmappedArrayLevel(&finest, levels, 0)) {
+            return tried.refuse(error, no_array);
+        }
         auto* const driver_levels = reinterpret_cast<CUmipmappedArray>(const_cast<cudaMipmappedArray_t>(levels));
-        return bind_array(variable, state, finest, format, [&](CUtexref handle) {
+        return bind_array(tried, finest, format, [&](CUtexref handle) {
             return TEXSPAN_DRIVER(cuTexRefSetMipmappedArray, handle, driver_levels, CU_TRSA_OVERRIDE_FORMAT);
         });
     });
 }
 
 cudaError_t cudaUnbindTexture(const textureReference* reference) {
-    return with_binding(reference, reference_kind::texture, [](const auto&, binding& state) {
+    return change_binding({.what = notice::kind::unbind, .call = __func__, .reference = reference}, [](attempt& tried) {
+        binding& state = tried.state;
         state.bound = false;
         state.offset.reset();
         for (const auto handle : state.handles) {
@@ -266,28 +349,33 @@ cudaError_t cudaGetTextureAlignmentOffset(size_t* offset, const textureReference
 
 // The format was ignored: a surface moves plain bytes.
 cudaError_t cudaBindSurfaceToArray(const surfaceReference* reference, cudaArray_const_t array,
-                                   const cudaChannelFormatDesc* /*format*/) {
-    return with_binding(reference, reference_kind::surface, [&](const auto& variable, binding& state) {
+                                   const cudaChannelFormatDesc* format) {
+    notice call = array_bind(__func__, reference, array, format);
+    call.is_surface = true;
+    return change_binding(call, [&](attempt& tried) {
         unsigned flags = 0;
-        TEXSPAN_RETURN_IF_ERROR(cudaArrayGetInfo(nullptr, nullptr, &flags, const_cast<cudaArray_t>(array)));
+        if (const cudaError_t error = cudaArrayGetInfo(nullptr, nullptr, &flags, const_cast<cudaArray_t>(array))) {
+            return tried.refuse(error, no_array);
+        }
         if ((flags & cudaArraySurfaceLoadStore) == 0) {
-            return cudaErrorInvalidValue;
+            return tried.refuse(cudaErrorInvalidValue, "the array was made without cudaArraySurfaceLoadStore");
         }
         std::vector<CUsurfref> handles;
-        TEXSPAN_RETURN_IF_ERROR(find_handles(
-            variable, handles, [](auto... arguments) { return TEXSPAN_DRIVER(cuModuleGetSurfRef, arguments...); }));
+        TEXSPAN_RETURN_IF_ERROR(find_handles(tried.variable, handles, [](auto... arguments) {
+            return TEXSPAN_DRIVER(cuModuleGetSurfRef, arguments...);
+        }));
         for (const auto handle : handles) {
             TEXSPAN_RETURN_IF_ERROR(TEXSPAN_DRIVER(cuSurfRefSetArray, handle, to_driver(array), 0U));
         }
-        state.bound = true;
+        tried.state.bound = true;
         return cudaSuccess;
     });
 }
 
 cudaError_t cudaGetTextureReference(const textureReference** reference, const void* symbol) {
-    return look_up(reference, symbol, reference_kind::texture);
+    return look_up(__func__, reference, symbol, reference_kind::texture);
 }
 
 cudaError_t cudaGetSurfaceReference(const surfaceReference** reference, const void* symbol) {
-    return look_up(reference, symbol, reference_kind::surface);
+    return look_up(__func__, reference, symbol, reference_kind::surface);
 }

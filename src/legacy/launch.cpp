@@ -1,30 +1,16 @@
 // The linker's --wrap sends the program's launches here first.
+#include "legacy/checker.hpp"
 #include "legacy/last_error.hpp"
+#include "legacy/names.hpp"
 #include "legacy/registry.hpp"
 
-#include <cxxabi.h>
 #include <fatbinary_section.h>
 
 #include <cstdio>
-#include <cstdlib>
-#include <memory>
 #include <string>
 
 namespace texspan::legacy {
 namespace {
-
-std::string readable_name(const kernel& launched) {
-    std::string symbol = launched.symbol;
-    // Separate compilation makes a static kernel's symbol __nv_static_LENGTH_UNIT_SYMBOL.
-    if (constexpr std::string_view prefix = "__nv_static_"; symbol.starts_with(prefix)) {
-        char* end = nullptr;
-        const auto length = std::strtoul(symbol.c_str() + prefix.size(), &end, 10);
-        symbol.erase(0, static_cast<std::size_t>(end - symbol.c_str()) + length + 2);
-    }
-    const std::unique_ptr<char, void (*)(void*)> name{abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
-                                                      std::free};
-    return name && symbol.starts_with("_Z") ? name.get() : symbol;
-}
 
 symbol_uses read_uses(const device_module& module) {
     int device = 0;
@@ -48,27 +34,63 @@ symbol_uses read_uses(const device_module& module) {
     return uses;
 }
 
-void warn_if_used(kernel& launched, std::size_t member) {
+bool may_use(kernel& launched, std::size_t member) {
     auto& module = *launched.module;
-    if (launched.to_warn_of.size() != module.references.size()) {
+    if (launched.uses.size() != module.references.size()) {
         if (!module.uses) {
             module.uses = read_uses(module);
         }
         const auto used = module.uses->reachable_from(launched.symbol);
         launched.uses_are_known = used.has_value();
-        launched.to_warn_of.clear();
+        launched.uses.clear();
         for (const auto& each : module.references) {
-            launched.to_warn_of.push_back(!used || used->contains(each.symbol));
+            launched.uses.push_back(!used || used->contains(each.symbol));
         }
+        launched.warned_of.resize(launched.uses.size());
     }
-    if (launched.to_warn_of[member]) {
-        launched.to_warn_of[member] = false;
-        const reference& variable = *module.references[member].variable;
-        std::fprintf(stderr, "texspan: the kernel %s %s the %s reference %s, which is not bound on this device\n",
-                     readable_name(launched).c_str(), launched.uses_are_known ? "uses" : "may use",
-                     variable.kind == reference_kind::texture ? "texture" : "surface",
-                     std::string{variable.name}.c_str());
+    return launched.uses[member];
+}
+
+void warn_if_used(kernel& launched, std::size_t member, const binding& state) {
+    if (!may_use(launched, member) || launched.warned_of[member]) {
+        return;
     }
+    launched.warned_of[member] = true;
+    const reference& variable = *launched.module->references[member].variable;
+    std::fprintf(stderr, "texspan: the kernel %s %s the %s reference %s, which %s%s%s\n",
+                 readable_name(launched.symbol).c_str(), launched.uses_are_known ? "uses" : "may use",
+                 variable.kind == reference_kind::texture ? "texture" : "surface", variable.name.c_str(),
+                 state.bound ? "keeps an earlier binding" : "is not bound on this device",
+                 state.failure.empty() ? "" : ": ", state.failure.c_str());
+}
+
+const char* why_refused(cudaError_t error) {
+    switch (error) {
+    case cudaErrorInvalidFilterSetting:
+        return "asks for linear filtering of integers, which needs cudaReadModeNormalizedFloat";
+    case cudaErrorInvalidNormSetting:
+        return "asks for normalized reads of 32-bit integers, and only 8 and 16 bits have them";
+    default: return "has a field that the driver refuses";
+    }
+}
+
+void report_use(const char* call, kernel& launched, std::size_t member, const binding& state, cudaError_t error) {
+    if (!may_use(launched, member) && !error) {
+        return;
+    }
+    const reference& variable = *launched.module->references[member].variable;
+    const std::string reason = error ? "the texture reference " + variable.name + " " + why_refused(error) : "";
+    tell_checker({.what = notice::kind::use,
+                  .call = call,
+                  .status = error,
+                  .reason = error ? reason.c_str() : nullptr,
+                  .reference = variable.host,
+                  .name = variable.name.c_str(),
+                  .is_surface = variable.kind == reference_kind::surface,
+                  .reads_normalized = variable.reads_normalized,
+                  .kernel = launched.symbol,
+                  .is_certain = launched.uses_are_known,
+                  .is_bound = state.bound});
 }
 
 // A launch with <<<>>> returns nothing, and old programs seldom ask for its error.
@@ -77,17 +99,12 @@ void explain_refusal(const kernel& launched, const reference& variable, binding&
         return;
     }
     state.refused = variable.settings();
-    const char* reason = error == cudaErrorInvalidFilterSetting
-                             ? "asks for linear filtering of integers, which needs cudaReadModeNormalizedFloat"
-                         : error == cudaErrorInvalidNormSetting
-                             ? "asks for normalized reads of 32-bit integers, and only 8 and 16 bits have them"
-                             : "has a field that the driver refuses";
     std::fprintf(stderr, "texspan: the kernel %s was not launched: the texture reference %s %s\n",
-                 readable_name(launched).c_str(), std::string{variable.name}.c_str(), reason);
+                 readable_name(launched.symbol).c_str(), variable.name.c_str(), why_refused(error));
 }
 
 // Covers the kernel's whole module, since the kernel may reach any of it through a function pointer or a child launch.
-cudaError_t prepare(const void* handle) {
+cudaError_t prepare(const char* call, const void* handle) {
     auto& all = registry::instance();
     const std::lock_guard lock{all.mutex};
     const auto found = all.kernels_by_handle.find(handle);
@@ -95,19 +112,24 @@ cudaError_t prepare(const void* handle) {
         return cudaSuccess;
     }
     kernel& launched = *found->second;
+    const own_calls own;
     std::vector<binding>* bindings = nullptr;
     TEXSPAN_RETURN_IF_ERROR(all.current_bindings(bindings));
     const auto& members = launched.module->references;
     for (std::size_t member = 0; member < members.size(); ++member) {
         const reference& variable = *members[member].variable;
         binding& state = (*bindings)[variable.index];
-        if (!state.bound) {
-            warn_if_used(launched, member);
-        } else if (variable.kind == reference_kind::texture) {
-            if (const auto error = refresh(variable, state)) {
-                explain_refusal(launched, variable, state, error);
-                return error;
-            }
+        if (!state.bound || !state.failure.empty()) {
+            warn_if_used(launched, member, state);
+        }
+        const bool has_settings = state.bound && variable.kind == reference_kind::texture;
+        const cudaError_t error = has_settings ? refresh(variable, state) : cudaSuccess;
+        if (is_checked()) {
+            report_use(call, launched, member, state, error);
+        }
+        if (error) {
+            explain_refusal(launched, variable, state, error);
+            return error;
         }
     }
     return cudaSuccess;
@@ -121,15 +143,16 @@ using namespace texspan::legacy;
 #define TEXSPAN_RUNTIME_HOOK(function, parameters, ...)                                                                \
     extern "C" cudaError_t __real_##function parameters;                                                               \
     extern "C" cudaError_t __wrap_##function parameters {                                                              \
-        TEXSPAN_RETURN_IF_ERROR(record(prepare(launched)));                                                            \
+        TEXSPAN_RETURN_IF_ERROR(record(prepare("cudaLaunchKernel", launched)));                                        \
         return __real_##function(__VA_ARGS__);                                                                         \
     }
 
 // These call the driver as we do, so a program that never calls them does not need it to link.
 #define TEXSPAN_DRIVER_HOOK(function, parameters, ...)                                                                 \
     extern "C" CUresult __wrap_##function parameters {                                                                 \
-        return prepare(launched) ? CUDA_ERROR_INVALID_VALUE                                                            \
-                                 : call_driver<CUresult parameters>(TEXSPAN_DRIVER_SYMBOL(function), __VA_ARGS__);     \
+        return prepare("cuLaunchKernel", launched)                                                                     \
+                   ? CUDA_ERROR_INVALID_VALUE                                                                          \
+                   : call_driver<CUresult parameters>(TEXSPAN_DRIVER_SYMBOL(function), __VA_ARGS__);                   \
     }
 
 // With --default-stream per-thread, a program calls each function under a second name.

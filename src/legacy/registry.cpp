@@ -17,8 +17,8 @@ void add_reference(void** handle, const void* host, const void* device_symbol, s
     auto& variable = all.references_by_host[host];
     if (!variable) {
         name.remove_prefix(name.starts_with("::") ? 2 : 0);
-        variable =
-            &all.references.emplace_back(reference{host, name, kind, reads_normalized, all.references.size(), {}});
+        variable = &all.references.emplace_back(
+            reference{host, std::string{name}, kind, reads_normalized, all.references.size(), {}});
     }
     auto& module = all.modules[handle];
     if (std::ranges::count(variable->copies, &module, &reference::device_copy::module) == 0) {

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <mutex>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -24,7 +25,7 @@ struct reference {
     };
 
     const void* host;
-    std::string_view name;
+    std::string name;
     reference_kind kind;
     bool reads_normalized;
     std::size_t index;
@@ -52,8 +53,9 @@ struct kernel {
     const char* symbol;
     // Several if it is a template that they all instantiate.
     int modules_that_have_it = 0;
-    // For each of the module's references, whether to name it if it is unbound. Empty until one is.
-    std::vector<bool> to_warn_of = {};
+    // For each of the module's references, whether the kernel uses it, and whether it has been named as unbound.
+    // Empty until that is first asked.
+    std::vector<bool> uses = {}, warned_of = {};
     bool uses_are_known = false;
 };
 
@@ -66,6 +68,8 @@ struct binding {
     std::optional<std::size_t> offset = {};
     // What the driver has, and what was last refused with a message.
     std::optional<textureReference> applied = {}, refused = {};
+    // If the last bind failed: the call, its status and the reason.
+    std::string failure = {};
 };
 
 // All that the program registered at start-up, and what it has bound since. Hold `mutex` to use it.

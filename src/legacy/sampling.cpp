@@ -43,6 +43,25 @@ std::optional<texel_format> to_texel_format(const cudaChannelFormatDesc* descrip
     return std::nullopt;
 }
 
+std::string describe(const cudaChannelFormatDesc* description) {
+    if (!description) {
+        return "null";
+    }
+    const auto [x, y, z, w, kind] = *description;
+    std::string text = std::to_string(x);
+    for (const int bits : {y, z, w}) {
+        if (bits != 0) {
+            text.append("+").append(std::to_string(bits));
+        }
+    }
+    switch (kind) {
+    case cudaChannelFormatKindSigned: return text + "-bit signed";
+    case cudaChannelFormatKindUnsigned: return text + "-bit unsigned";
+    case cudaChannelFormatKindFloat: return text + "-bit float";
+    default: return text + "-bit of kind " + std::to_string(kind);
+    }
+}
+
 bool can_read(texel_format declared, texel_format stored) {
     return declared == stored ||
            (stored.channel == CU_AD_FORMAT_HALF && declared == texel_format{CU_AD_FORMAT_FLOAT, stored.channels});

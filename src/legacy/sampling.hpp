@@ -5,6 +5,7 @@
 #include <texspan/legacy/references.h>
 
 #include <optional>
+#include <string>
 
 namespace texspan::legacy {
 
@@ -17,6 +18,9 @@ struct texel_format {
 
 // Nothing if the hardware has no such texel.
 std::optional<texel_format> to_texel_format(const cudaChannelFormatDesc* description);
+
+// "8+8-bit unsigned"
+std::string describe(const cudaChannelFormatDesc* description);
 
 // Whether a reference may be bound to such texels.
 bool can_read(texel_format declared, texel_format stored);

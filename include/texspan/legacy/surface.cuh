@@ -19,11 +19,7 @@ cudaError_t cudaBindSurfaceToArray(const surface<T, Kind>& reference, cudaArray_
 
 template <class T, int Kind>
 cudaError_t cudaBindSurfaceToArray(const surface<T, Kind>& reference, cudaArray_const_t array) {
-    cudaChannelFormatDesc format;
-    if (cudaError_t error = cudaGetChannelDesc(&format, array)) {
-        return error;
-    }
-    return cudaBindSurfaceToArray(&reference, array, &format);
+    return cudaBindSurfaceToArray(&reference, array, &reference.channelDesc);
 }
 
 namespace texspan_legacy_detail {

@@ -51,10 +51,9 @@ cudaError_t cudaBindTextureToArray(const texture<T, Kind, Mode>& reference, cuda
 
 template <class T, int Kind, cudaTextureReadMode Mode>
 cudaError_t cudaBindTextureToArray(const texture<T, Kind, Mode>& reference, cudaArray_const_t array) {
-    cudaChannelFormatDesc format;
-    if (cudaError_t error = cudaGetChannelDesc(&format, array)) {
-        return error;
-    }
+    // The bind refuses a bad array again, and remembers why.
+    cudaChannelFormatDesc format = cudaChannelFormatDesc();
+    cudaGetChannelDesc(&format, array);
     return cudaBindTextureToArray(&reference, array, &format);
 }
 
@@ -68,12 +67,9 @@ template <class T, int Kind, cudaTextureReadMode Mode>
 cudaError_t cudaBindTextureToMipmappedArray(const texture<T, Kind, Mode>& reference,
                                             cudaMipmappedArray_const_t levels) {
     cudaArray_t finest;
-    if (cudaError_t error = cudaGetMipmappedArrayLevel(&finest, levels, 0)) {
-        return error;
-    }
-    cudaChannelFormatDesc format;
-    if (cudaError_t error = cudaGetChannelDesc(&format, finest)) {
-        return error;
+    cudaChannelFormatDesc format = cudaChannelFormatDesc();
+    if (cudaGetMipmappedArrayLevel(&finest, levels, 0) == cudaSuccess) {
+        cudaGetChannelDesc(&format, finest);
     }
     return cudaBindTextureToMipmappedArray(&reference, levels, &format);
 }
