@@ -1,8 +1,8 @@
 include(probe.cmake)
 
 add_library(texspan_legacy STATIC
-    bind.cpp checker.cpp driver.cpp last_error.cpp launch.cpp names.cpp registry.cpp removed.cpp sampling.cpp
-    symbol_uses.cpp)
+    bind.cpp checker.cpp driver.cpp last_error.cpp launch.cpp names.cpp registry.cpp removed.cpp
+    sampling.cpp symbol_uses.cpp symbols.cpp)
 texspan_part(texspan_legacy legacy)
 texspan_defaults(texspan_legacy)
 # Each executable and shared library keeps its own references, as it may have its own copy of the CUDA runtime.
@@ -23,9 +23,14 @@ list(TRANSFORM launches APPEND _ptsz OUTPUT_VARIABLE per_thread_launches)
 set(linker_flags ${launches} ${per_thread_launches}
     __cudaRegisterFatBinary __cudaRegisterFunction __cudaGetKernel cudaGetKernel cudaGetFuncBySymbol cuKernelGetFunction
     cudaGetLastError cudaPeekAtLastError)
+list(APPEND linker_flags __cudaRegisterVar __cudaRegisterManagedVar cudaGetSymbolAddress cudaGetSymbolSize)
+foreach(way ToSymbol FromSymbol)
+    list(APPEND linker_flags cudaMemcpy${way} cudaMemcpy${way}_ptds cudaMemcpy${way}Async cudaMemcpy${way}Async_ptsz
+        cudaGraphAddMemcpyNode${way} cudaGraphMemcpyNodeSetParams${way} cudaGraphExecMemcpyNodeSetParams${way})
+endforeach()
 list(TRANSFORM linker_flags PREPEND --wrap=)
 # Links every hook in, also when only an archive later on the command line calls one.
-list(APPEND linker_flags --undefined=__wrap_cudaLaunchKernel)
+list(APPEND linker_flags --undefined=__wrap_cudaLaunchKernel --undefined=__wrap___cudaRegisterVar)
 list(JOIN linker_flags "," linker_flags_text)
 list(TRANSFORM linker_flags PREPEND LINKER:)
 list(TRANSFORM linker_flags REPLACE ".+" "$<HOST_LINK:\\0>")
