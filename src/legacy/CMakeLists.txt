@@ -1,7 +1,7 @@
 include(probe.cmake)
 
 add_library(texspan_legacy STATIC
-    bind.cpp checker.cpp driver.cpp last_error.cpp launch.cpp names.cpp registry.cpp removed.cpp
+    bind.cpp checker.cpp device_properties.cpp driver.cpp last_error.cpp launch.cpp names.cpp registry.cpp removed.cpp
     sampling.cpp symbol_uses.cpp symbols.cpp)
 texspan_part(texspan_legacy legacy)
 texspan_defaults(texspan_legacy)
@@ -31,6 +31,9 @@ endforeach()
 list(TRANSFORM linker_flags PREPEND --wrap=)
 # Links every hook in, also when only an archive later on the command line calls one.
 list(APPEND linker_flags --undefined=__wrap_cudaLaunchKernel --undefined=__wrap___cudaRegisterVar)
+if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
+    list(APPEND linker_flags --wrap=cudaGetDeviceProperties --undefined=__wrap_cudaGetDeviceProperties)
+endif()
 list(JOIN linker_flags "," linker_flags_text)
 list(TRANSFORM linker_flags PREPEND LINKER:)
 list(TRANSFORM linker_flags REPLACE ".+" "$<HOST_LINK:\\0>")
