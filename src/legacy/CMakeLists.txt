@@ -16,6 +16,8 @@ string(CONCAT include "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
 # Uncompressed code tells which kernel uses which reference.
 target_compile_options(texspan_legacy INTERFACE "-I${include}/${headers}"
     "$<$<COMPILE_LANGUAGE:CUDA>:SHELL:--no-compress -include \"${include}/texspan/legacy/device.cuh\">")
+# For find_cuda.cmake.
+target_compile_definitions(texspan_legacy INTERFACE TEXSPAN_LEGACY_LINKED)
 
 set(launches __cudaLaunchKernel cudaLaunchKernel cudaLaunchKernelExC cudaLaunchCooperativeKernel
     cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel)
@@ -52,4 +54,9 @@ if(TEXSPAN_INSTALL)
     texspan_configure_nvcc(${CMAKE_CURRENT_BINARY_DIR}/to_install
         ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
     install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/to_install/texspan-nvcc TYPE BIN COMPONENT legacy)
+    file(RELATIVE_PATH stand_in_from_here
+        ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/texspan ${CMAKE_INSTALL_FULL_BINDIR}/texspan-nvcc)
+    configure_file(find_cuda.cmake to_install/find_cuda.cmake @ONLY)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/to_install/find_cuda.cmake
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/texspan COMPONENT legacy)
 endif()
