@@ -8,7 +8,8 @@ function(texspan_add_old_program name)
 endfunction()
 
 texspan_add_old_program(legacy_forms
-    forms/declarations.cu forms/facts.cpp forms/fetches.cu forms/host_only.cpp forms/launches.cu)
+    forms/declarations.cu forms/facts.cpp forms/fetches.cu forms/host_only.cpp forms/launches.cu
+    forms/refusals.cu forms/removed.cu forms/symbols.cu)
 texspan_add_old_program(legacy_outcomes outcomes.cu)
 
 set(cubin_flags --no-compress -gencode=arch=compute_90,code=sm_90)
@@ -24,7 +25,7 @@ endforeach()
 texspan_add_test(legacy SOURCES symbol_uses_test.cpp ${fatbinaries} LIBRARIES texspan::legacy)
 target_compile_definitions(test_legacy PRIVATE FATBINARY_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
-texspan_add_pytest(legacy test_forms.py test_old_project.py test_texspan_nvcc.py)
+texspan_add_pytest(legacy test_forms.py test_toolkit_headers.py test_old_project.py test_texspan_nvcc.py)
 
 add_executable(legacy_guide guide.cu)
 texspan_defaults(legacy_guide)

@@ -1,4 +1,4 @@
-"""An old Makefile, built with the texspan-nvcc of an installed prefix that was then moved."""
+"""An old project, built by its Makefile and by FindCUDA with an installed prefix that was then moved."""
 
 import os
 import re
@@ -16,11 +16,21 @@ def project(build, request, tmp_path_factory):
     if "TEXSPAN_OLD_PROJECT" in os.environ:
         return Path(os.environ["TEXSPAN_OLD_PROJECT"])
     folder = tmp_path_factory.mktemp("old_project")
-    subprocess.run(["cmake", "--install", build, "--component=legacy", f"--prefix={folder}/installed"], check=True)
+    for part in ("texspan", "legacy"):
+        subprocess.run(["cmake", "--install", build, f"--component={part}", f"--prefix={folder}/installed"], check=True)
     (folder / "installed").rename(folder / "moved")
-    runtime = request.getfixturevalue("settings")["CUDA_cudart_static_LIBRARY"]
-    settings = [f"SOURCES={SOURCES}", f"NVCC={folder}/moved/bin/texspan-nvcc", f"CUDA_PATH={Path(runtime).parents[1]}"]
-    subprocess.run(["make", "-C", folder, "-f", SOURCES / "Makefile", *settings], check=True)
+    settings = request.getfixturevalue("settings")
+    toolkit = Path(settings["CUDA_cudart_static_LIBRARY"]).parents[1]
+    variables = [f"SOURCES={SOURCES}", f"NVCC={folder}/moved/bin/texspan-nvcc", f"CUDA_PATH={toolkit}"]
+    subprocess.run(["make", "-C", folder, "-f", SOURCES / "Makefile", *variables], check=True)
+    options = [
+        f"-DCMAKE_PREFIX_PATH={folder}/moved",
+        f"-DCUDA_TOOLKIT_ROOT_DIR={toolkit}",
+        f"-DCUDAToolkit_ROOT={toolkit}",
+    ]
+    with_nvcc = {**os.environ, "CUDA_NVCC_EXECUTABLE": settings["CMAKE_CUDA_COMPILER"]}
+    subprocess.run(["cmake", "-S", SOURCES, "-B", folder / "find_cuda", *options], check=True, env=with_nvcc)
+    subprocess.run(["cmake", "--build", folder / "find_cuda"], check=True)
     return folder
 
 
@@ -33,6 +43,7 @@ def run(program, *arguments, **environment):
     [
         ("narrow_volume", [*range(1, 51 * 9 + 1), *range(1, 5 * 9 + 1)]),
         ("doubled_cube", range(2, 56, 2)),
+        ("find_cuda/doubled_cube", range(2, 56, 2)),
         ("rows_of_unsigned", range(1, 78)),
     ],
 )
@@ -42,8 +53,9 @@ def test_a_reference_and_a_texture_object_both_give_the_uploaded_values(gpu, pro
     assert result.stdout.splitlines() == [f"{value} {value}" for value in values]
 
 
-def test_separately_compiled_units_share_a_reference_and_only_the_unbound_one_in_use_is_named(gpu, project):
-    result = run(project / "separate")
+@pytest.mark.parametrize("program", ["separate", "find_cuda/separate"])
+def test_separately_compiled_units_share_a_reference_and_only_the_unbound_one_in_use_is_named(gpu, project, program):
+    result = run(project / program)
     assert (result.returncode, result.stdout) == (0, "20 20\n15 15\n")
     assert result.stderr == (
         "texspan: the kernel read_forgotten() uses the texture reference forgotten, which is not bound on this device\n"
@@ -55,6 +67,7 @@ def test_separately_compiled_units_share_a_reference_and_only_the_unbound_one_in
     [
         ("narrow_volume", "cudaSetDevice"),
         ("doubled_cube", "cudaMalloc3DArray"),
+        ("find_cuda/doubled_cube", "cudaMalloc3DArray"),
         ("rows_of_unsigned", "cudaMallocArray"),
     ],
 )
@@ -62,6 +75,28 @@ def test_without_a_device_the_first_checked_call_says_where_it_failed(project, p
     result = run(project / program, CUDA_VISIBLE_DEVICES="")
     assert result.returncode == 1
     assert re.fullmatch(rf".*\.cu?:\d+: {call}\(.*\): .*CUDA.*\n", result.stderr)
+
+
+def test_a_struct_that_holds_device_properties_is_the_same_in_a_file_built_without_texspan(project):
+    assert run(project / "job").stdout.splitlines()[0] == "640"
+
+
+def test_device_properties_that_such_a_file_asked_for_have_the_removed_fields(gpu, project):
+    width, field, attribute = map(int, run(project / "job").stdout.splitlines()[1].split())
+    assert width == 640
+    assert field == attribute > 0
+
+
+@pytest.mark.parametrize("program", ["by_name", "by_name_on_host"])
+def test_variables_are_set_by_name_and_a_wrong_name_is_pointed_out(project, program, request):
+    if program == "by_name":
+        request.getfixturevalue("gpu")
+    right, wrong = (run(project / program, name) for name in ("solver::step", "step"))
+    assert (right.stdout, right.stderr) == ("2 3 5\n", "")
+    assert wrong.stdout == "2 3 0\n"
+    assert wrong.stderr == (
+        'texspan: cudaMemcpyToSymbol failed: no __device__ or __constant__ variable is named "step"\n'
+    )
 
 
 def test_the_device_argument_chooses_the_device(gpu, project):

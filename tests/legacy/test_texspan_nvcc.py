@@ -77,7 +77,7 @@ def test_a_link_named_nvcc_works_and_never_runs_itself(stand_in, build, echo, tm
 def test_a_copy_away_from_its_prefix_says_what_is_missing(stand_in, build, tmp_path):
     result = stand_in("a.cu", program=shutil.copy(build / "bin/texspan-nvcc", tmp_path))
     assert result.returncode == 1
-    assert "texspan/legacy/toolkit is missing" in result.stderr
+    assert " is missing. Link to this program" in result.stderr
 
 
 def test_thrust_opengl_and_ordinary_uses_of_the_word_texture_still_compile(stand_in, tmp_path):

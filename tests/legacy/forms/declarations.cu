@@ -169,3 +169,12 @@ FACT(a_reference_is_found_by_address_and_by_name) {
     read_canvas<<<1, 1>>>(out);
     EXPECT(value_at(out) == 7);
 }
+
+// symbols.cu has another.
+static __device__ float twice_declared;
+
+FACT(a_variable_whose_name_is_ambiguous_is_still_reached_as_itself) {
+    size_t bytes = 0;
+    OK(cudaGetSymbolSize(&bytes, twice_declared));
+    EXPECT(bytes == sizeof(float));
+}

@@ -99,14 +99,15 @@ FACT(launches_through_the_driver_see_current_settings) {
         const CUlaunchConfig configuration = {1, 1, 1, 1, 1, 1, 0, 0, nullptr, 0};
         EXPECT(cuLaunchKernelEx(&configuration, function, arguments, nullptr) == CUDA_SUCCESS);
     });
-#if CUDART_VERSION >= 12010
-    expect_current_settings([](void** arguments) {
-        cudaKernel_t handle = nullptr;
-        OK(cudaGetKernel(&handle, kernel));
-        EXPECT(cuLaunchKernel(reinterpret_cast<CUfunction>(handle), 1, 1, 1, 1, 1, 1, 0, 0, arguments, nullptr) ==
-               CUDA_SUCCESS);
-    });
-#endif
+    cudaKernel_t handle = nullptr;
+    OK(cudaGetKernel(&handle, kernel));
+    // CUDA 12.1 hands back the host function, which the driver refuses with or without texspan.
+    if (CUDART_VERSION >= 12090 || static_cast<void*>(handle) != kernel) {
+        expect_current_settings([=](void** arguments) {
+            EXPECT(cuLaunchKernel(reinterpret_cast<CUfunction>(handle), 1, 1, 1, 1, 1, 1, 0, 0, arguments, nullptr) ==
+                   CUDA_SUCCESS);
+        });
+    }
 }
 
 FACT(a_launch_that_texspan_cannot_see_still_has_the_binding) {

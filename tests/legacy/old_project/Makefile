@@ -3,7 +3,7 @@ NVCC ?= nvcc
 VPATH = $(SOURCES)
 GENCODE = -gencode arch=compute_20,code=sm_20 -gencode=arch=compute_35,code=\"sm_35,compute_35\"
 
-all: narrow_volume doubled_cube rows_of_unsigned separate
+all: narrow_volume doubled_cube rows_of_unsigned separate job by_name by_name_on_host
 
 narrow_volume: narrow_volume.cu
 	$(NVCC) -arch=sm_13 -o $@ $<
@@ -13,7 +13,7 @@ doubled_cube: doubled_cube.cu
 
 # The host compiler builds a part of this one, and links it.
 rows_of_unsigned: rows_of_unsigned.o bind_rows.o
-	$(CC) -o $@ $^ $(shell $(NVCC) --texspan-libs) -L$(CUDA_PATH)/lib64 -lcudart_static -lpthread -lrt
+	$(CC) -o $@ $^ $(shell $(NVCC) --texspan-libs) -L$(CUDA_PATH)/lib64 -L$(CUDA_PATH)/lib -lcudart_static -lpthread -lrt
 
 rows_of_unsigned.o: rows_of_unsigned.cu
 	$(NVCC) -arch compute_30 -c -o $@ $<
@@ -23,3 +23,18 @@ bind_rows.o: bind_rows.c
 
 separate: separate_main.cu separate_lookup.cu
 	$(NVCC) -arch=sm_35 -rdc=true --default-stream per-thread -o $@ $^
+
+job: job.cu job_main.o
+	$(NVCC) -o $@ $^
+
+job_main.o: job_main.cpp
+	$(CXX) -I$(CUDA_PATH)/include -c -o $@ $<
+
+by_name: by_name.o
+	$(NVCC) -o $@ $^
+
+by_name_on_host: by_name.o host_symbols.o
+	$(NVCC) -Xlinker --allow-multiple-definition -o $@ $^
+
+by_name.o: by_name.cu
+	$(NVCC) -c -o $@ $<
