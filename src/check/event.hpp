@@ -36,16 +36,25 @@ struct xyz {
 /// The error codes that rules tell apart. The runtime and the driver give them the same numbers.
 namespace status {
 inline constexpr int invalid_value = 1;
+inline constexpr int invalid_configuration = 9;
 inline constexpr int invalid_pitch = 12;
+inline constexpr int invalid_symbol = 13;
+inline constexpr int invalid_texture = 18;
 inline constexpr int invalid_channel_descriptor = 20;
 inline constexpr int invalid_direction = 21;
 inline constexpr int invalid_filter_setting = 26;
 inline constexpr int invalid_norm_setting = 27;
+inline constexpr int invalid_surface = 37;
+inline constexpr int invalid_device_function = 98;
 inline constexpr int already_mapped = 208;
+inline constexpr int no_kernel_image = 209;
 inline constexpr int not_mapped = 211;
 inline constexpr int not_mapped_as_array = 212;
 inline constexpr int not_mapped_as_pointer = 213;
 inline constexpr int invalid_handle = 400;
+inline constexpr int not_found = 500;
+inline constexpr int launch_out_of_resources = 701;
+inline constexpr int cooperative_launch_too_large = 720;
 } // namespace status
 
 struct api_call {
@@ -74,6 +83,8 @@ struct texel_format {
     enum class kind { other, integer, floating, normalized, invalid };
     kind type = kind::other;
     std::array<int, 4> bits{};
+    /// Of integers.
+    bool is_signed = false;
 
     u64 size() const { return type == kind::other ? 0 : static_cast<u64>(bits[0] + bits[1] + bits[2] + bits[3]) / 8; }
     bool operator==(const texel_format&) const = default;
@@ -105,15 +116,38 @@ struct array_created {
     unsigned levels = 0;
 };
 
-/// A level or plane of `whole`, or with no `whole` an array imported from another API.
+/// A level or plane of `whole`.
 struct array_part_got {
     u64 handle = 0;
     u64 whole = 0;
     array_shape shape;
 };
 
-/// An accessor is a texture or a surface.
-enum class object_kind { memory, array, accessor, registration };
+/// Memory of another API, such as Vulkan.
+struct memory_imported {
+    u64 handle = 0;
+    u64 size = 0;
+};
+
+/// Precedes a mapping, which crashes if the import has been destroyed.
+struct import_used {
+    u64 handle = 0;
+};
+
+/// A buffer or a mipmapped array over imported memory.
+struct import_mapped {
+    u64 imported = 0;
+    u64 handle = 0;
+    u64 offset = 0;
+    /// Of a buffer.
+    u64 size = 0;
+    array_shape shape;
+    /// Zero for a buffer.
+    unsigned levels = 0;
+};
+
+/// An accessor is a texture or a surface, and a binding is a reference's.
+enum class object_kind { memory, array, accessor, registration, imported, binding };
 
 struct released {
     object_kind object = object_kind::memory;
@@ -134,6 +168,8 @@ struct copy_side {
     /// What the driver says it is.
     memory_space found = memory_space::unspecified;
     host_block block;
+    /// What is pointed at begins with the address of a heap block, as a `float**` does.
+    bool holds_pointer = false;
     bool operator==(const copy_side&) const = default;
 };
 
@@ -154,6 +190,15 @@ struct transfer {
     bool deferred = false;
 };
 
+/// A copy to or from a __device__ or __constant__ variable that the runtime refused. If the driver saw it, its
+/// transfer has come first.
+struct symbol_copy_refused {
+    /// The variable's stand-in on the host, which has its name and its size.
+    copy_side symbol;
+    u64 offset = 0;
+    u64 size = 0;
+};
+
 struct texture_source {
     enum class kind { invalid, array, linear, pitched };
     kind type = kind::invalid;
@@ -164,12 +209,14 @@ struct texture_source {
     u64 width = 0;
     u64 height = 0;
     u64 pitch = 0;
+    /// What the driver says the pointer is.
+    memory_space found = memory_space::unspecified;
     bool operator==(const texture_source&) const = default;
 };
 
 enum class address_mode : int { wrap, clamp, mirror, border };
 
-/// A texture object, or a texture reference as it stands at a launch.
+/// A texture object, or a texture reference as it stands.
 struct texture_created {
     u64 handle = 0;
     bool is_reference = false;
@@ -186,12 +233,43 @@ struct texture_created {
     bool reaches_coarser_levels = false;
     /// Wrap is zero, so only the source text tells a choice from a zeroed descriptor.
     bool source_names_wrap = false;
+    bool operator==(const texture_created&) const = default;
 };
 
 struct surface_created {
     u64 handle = 0;
     bool is_reference = false;
     texture_source source;
+};
+
+/// A bind of texspan::legacy. The settings count only at a launch, and may change until then.
+struct reference_bound {
+    texture_created texture;
+    bool is_surface = false;
+    /// Empty if what was given is no reference.
+    short_text<64> name;
+    /// The format that the reference is declared with. That of the bind is the source's.
+    texel_format declared;
+    /// The program takes the bytes by which its pointer misses the alignment.
+    bool returns_offset = false;
+    short_text<160> reason;
+};
+
+/// Precedes a launch, for each of texspan::legacy's references that the kernel uses or that stops the launch.
+struct reference_used {
+    /// With no source.
+    texture_created texture;
+    short_text<64> name;
+    short_text<64> kernel;
+    /// False if the kernel's code could not be read.
+    bool is_certain = false;
+    bool is_bound = false;
+    short_text<160> reason;
+};
+
+/// Any other call that texspan::legacy refuses.
+struct call_refused {
+    short_text<240> reason;
 };
 
 /// A kernel's argument that has the value of a texture or surface.
@@ -206,6 +284,22 @@ struct launched {
     short_text<64> kernel;
     /// Unused entries are zero.
     std::array<handle_argument, 16> handles{};
+};
+
+struct launch_shape {
+    xyz grid;
+    xyz block;
+    u64 threads = 0;
+    u64 shared_bytes = 0;
+    bool operator==(const launch_shape&) const = default;
+};
+
+struct launch_refused {
+    short_text<64> kernel;
+    launch_shape asked;
+    launch_shape most;
+    /// What any kernel may have of `most.shared_bytes` without asking.
+    u64 plain_shared_bytes = 0;
 };
 
 /// A graph launch, a batch of copies, an export to another process: anything may have been written.
@@ -266,7 +360,8 @@ struct event {
     api_call call;
     std::variant<memory_allocated, array_created, array_part_got, released, transfer, texture_created, surface_created,
                  launched, unseen_writes, synchronized, context_destroyed, exiting, device_limits, registered,
-                 map_flags_set, mapping_changed, mapped_part_got>
+                 map_flags_set, mapping_changed, mapped_part_got, memory_imported, import_mapped, symbol_copy_refused,
+                 reference_bound, reference_used, call_refused, launch_refused, import_used>
         what;
 };
 

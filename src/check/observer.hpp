@@ -13,6 +13,9 @@ struct location {
     std::string file;
     int line = 0;
     std::string function;
+
+    /// The source file, or the binary without the offset.
+    std::string path() const { return line != 0 ? file : file.substr(0, file.rfind("+0x")); }
 };
 
 using site_locator = std::function<location(site_id)>;

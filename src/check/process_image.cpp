@@ -28,6 +28,12 @@ bool is_library_symbol(std::string_view name) {
            contains_any(name.substr(0, name.find('(')), {"libcudart_static", "std::", "__gnu_cxx::", "texspan::"});
 }
 
+/// With debug information of its own, texspan::legacy would pass for the program: its files may lie anywhere.
+bool is_legacy_symbol(std::string_view name) {
+    return contains_any(name, {"texspan::legacy::"}) ||
+           (!contains_any(name, {"("}) && (name.starts_with("cudaBind") || name == "cudaUnbindTexture"));
+}
+
 /// nvcc launches a kernel through a host function of the kernel's name, which calls a stub named after both.
 bool is_kernel_of(std::string_view stub, std::string_view function) {
     const std::string_view name = function.substr(0, function.find_first_of("<("));
@@ -61,6 +67,9 @@ debug_info::frame process_image::find_own_frame(const call_stack& stack) {
             continue;
         }
         const u64 address = return_address - 1 - file->bias;
+        if (is_legacy_symbol(file->info().symbol_at(address))) {
+            continue;
+        }
         const std::vector<debug_info::frame> frames = file->info().frames_at(address);
         for (const debug_info::frame& frame : frames) {
             if (contains_any(frame.where.function, {"__device_stub_"})) {
@@ -136,6 +145,8 @@ void process_image::complete(event& next) {
     if (auto* copy = std::get_if<transfer>(&next.what)) {
         narrow_to_variable(copy->from);
         narrow_to_variable(copy->to);
+    } else if (auto* refused = std::get_if<symbol_copy_refused>(&next.what)) {
+        narrow_to_variable(refused->symbol);
     } else if (auto* texture = std::get_if<texture_created>(&next.what)) {
         const bool wraps = std::ranges::count(texture->address, address_mode::wrap) > 0;
         texture->source_names_wrap = wraps && !texture->normalized_coordinates && source_names_wrap(next.call.site);

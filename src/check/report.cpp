@@ -3,14 +3,9 @@
 #include "check/rules/checker.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace texspan::check {
 namespace {
-
-const char* name_of(severity level) {
-    return level == severity::error ? "error" : "warning";
-}
 
 std::string text(const location& at) {
     if (at.line != 0) {
@@ -24,8 +19,10 @@ std::string text(const location& at) {
 
 } // namespace
 
-report::report(const std::vector<std::string>& disabled_rules, std::FILE* out)
-    : disabled_{disabled_rules.begin(), disabled_rules.end()}, out_{out} {}
+report::report(const std::vector<std::string>& disabled_rules, const std::vector<std::string>& suppressions,
+               std::FILE* out)
+    : disabled_{disabled_rules.begin(), disabled_rules.end()}, suppressions_{suppressions.begin(), suppressions.end()},
+      out_{out} {}
 
 observer_factory report::checkers() {
     return [this](site_locator locate) {
@@ -34,17 +31,22 @@ observer_factory report::checkers() {
 }
 
 void report::add(const finding& found, const site_locator& locate) {
-    entry added{rule_names[static_cast<std::size_t>(found.broken)],
-                found.level,
-                std::string{found.call.name.view()},
-                {},
-                {found.problem}};
+    report_entry added{rule_names[static_cast<std::size_t>(found.broken)],
+                       found.level,
+                       std::string{found.call.name.view()},
+                       {},
+                       {found.problem}};
     if (disabled_.contains(added.rule)) {
         return;
     }
     added.where = locate(found.call.site);
-    const auto [known, is_new] = index_.try_emplace(
-        {found.broken, found.level, added.call, added.where.file, added.where.line}, entries_.size());
+    const key place{found.broken, found.level, added.call, added.where.file, added.where.line};
+    if (std::ranges::any_of(suppressions_,
+                            [&](const suppression& each) { return each.covers(added.rule, added.where); })) {
+        suppressed_.insert(place);
+        return;
+    }
+    const auto [known, is_new] = index_.try_emplace(place, entries_.size());
     if (!is_new) {
         ++entries_[known->second].count;
         return;
@@ -58,7 +60,7 @@ void report::add(const finding& found, const site_locator& locate) {
 
     // In one write, so that the program's own output does not land in the middle.
     std::string printed =
-        fmt::format("{}: {}: {} [{}]\n", text(added.where), name_of(added.level), added.call, added.rule);
+        fmt::format("{}: {}: {} [{}]\n", text(added.where), added.level_name(), added.call, added.rule);
     for (const std::string& sentence : added.sentences) {
         printed += fmt::format("    {}\n", sentence);
     }
@@ -67,44 +69,24 @@ void report::add(const finding& found, const site_locator& locate) {
 }
 
 std::size_t report::count(severity level) const {
-    return static_cast<std::size_t>(std::ranges::count(entries_, level, &entry::level));
+    return static_cast<std::size_t>(std::ranges::count(entries_, level, &report_entry::level));
 }
 
 void report::print_summary(u64 calls) const {
     std::string printed;
-    for (const entry& each : entries_) {
+    for (const report_entry& each : entries_) {
         if (each.count > 1) {
             printed += fmt::format("{}: [{}] happened {} times\n", text(each.where), each.rule, each.count);
         }
     }
-    if (std::ranges::any_of(entries_, [](const entry& each) { return each.where.line == 0; })) {
+    if (std::ranges::any_of(entries_, [](const report_entry& each) { return each.where.line == 0; })) {
         printed += "texspan: compile with -g to get source lines\n";
     }
     printed += calls == 0 ? "texspan: nothing was checked: the program made no CUDA call that the checker follows\n"
-                          : fmt::format("texspan: {} and {}\n", counted(count(severity::error), "error"),
-                                        counted(count(severity::warning), "warning"));
+                          : fmt::format("texspan: {} and {}{}\n", counted(count(severity::error), "error"),
+                                        counted(count(severity::warning), "warning"),
+                                        suppressed_.empty() ? "" : fmt::format("; {} suppressed", suppressed_.size()));
     std::fputs(printed.c_str(), out_);
-}
-
-std::string report::json() const {
-    auto findings = nlohmann::ordered_json::array();
-    for (const entry& each : entries_) {
-        std::string message;
-        for (const std::string& sentence : each.sentences) {
-            message += (message.empty() ? "" : " ") + sentence;
-        }
-        findings.push_back({{"rule", each.rule},
-                            {"severity", name_of(each.level)},
-                            {"call", each.call},
-                            {"file", each.where.file},
-                            {"line", each.where.line},
-                            {"message", message},
-                            {"count", each.count}});
-    }
-    // A path need not be UTF-8.
-    return nlohmann::ordered_json{{"findings", findings}}.dump(2, ' ', false,
-                                                               nlohmann::json::error_handler_t::replace) +
-           "\n";
 }
 
 } // namespace texspan::check

@@ -1,7 +1,7 @@
 // `texspan check`. It adds itself to the command, which knows nothing of the checker.
 
 #include "cli/subcommand.hpp"
-#include "check/report.hpp"
+#include "check/report_formats.hpp"
 #include "check/watch.hpp"
 
 #include <sys/resource.h>
@@ -18,15 +18,15 @@ namespace {
 
 /// Opened before the program runs, so that a bad path costs no run, and removed unless the report is written: an
 /// empty or an earlier report must not pass for this run's.
-class json_file {
+class report_file {
 public:
-    explicit json_file(std::string path) : path_{std::move(path)}, file_{std::fopen(path_.c_str(), "we")} {
+    explicit report_file(std::string path) : path_{std::move(path)}, file_{std::fopen(path_.c_str(), "we")} {
         if (file_ == nullptr) {
             fail();
         }
     }
-    json_file(const json_file&) = delete;
-    ~json_file() {
+    report_file(const report_file&) = delete;
+    ~report_file() {
         std::fclose(file_);
         std::error_code ignored;
         if (!written_ && std::filesystem::is_regular_file(std::filesystem::symlink_status(path_, ignored))) {
@@ -63,35 +63,65 @@ int status_like(int wait_status) {
 
 struct options {
     std::optional<std::string> json;
+    std::optional<std::string> sarif;
     std::vector<std::string> disabled;
+    std::vector<std::string> suppressions;
+    bool fail_on_warnings = false;
     std::vector<std::string> command;
 };
 
 int run(const options& given) {
-    std::optional<json_file> json;
+    std::optional<report_file> json;
     if (given.json) {
         json.emplace(*given.json);
     }
-    check::report report{given.disabled, stderr};
+    std::optional<report_file> sarif;
+    if (given.sarif) {
+        sarif.emplace(*given.sarif);
+    }
+    if (std::error_code ignored; json && sarif && std::filesystem::equivalent(*given.json, *given.sarif, ignored)) {
+        throw std::runtime_error{"--json and --sarif name the same file, " + *given.sarif};
+    }
+    check::report report{given.disabled, given.suppressions, stderr};
     const check::outcome outcome = check::watch(given.command, report.checkers());
     if (json) {
-        json->write(report.json());
+        json->write(check::as_json(report));
+    }
+    if (sarif) {
+        sarif->write(check::as_sarif(report));
     }
     if (WIFSIGNALED(outcome.wait_status)) {
         std::fprintf(stderr, "texspan: the program was ended by a signal: %s\n",
                      strsignal(WTERMSIG(outcome.wait_status)));
     }
     report.print_summary(outcome.calls);
-    return report.has_errors() ? 1 : status_like(outcome.wait_status);
+    const bool fails = given.fail_on_warnings ? !report.entries().empty() : report.count(check::severity::error) > 0;
+    return fails ? 1 : status_like(outcome.wait_status);
+}
+
+std::string problem_with_suppression(const std::string& text) {
+    try {
+        const check::suppression parsed{text};
+        return {};
+    } catch (const std::invalid_argument& problem) {
+        return problem.what();
+    }
 }
 
 subcommand::action define(CLI::App& app) {
     const auto given = std::make_shared<options>();
     app.add_option("--json", given->json, "Also write the findings to this file")->type_name("FILE");
+    app.add_option("--sarif", given->sarif, "Also write them as SARIF, for code-review tools")->type_name("FILE");
     app.add_option("--disable", given->disabled, "Rules to switch off, separated by commas")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::IsMember(std::vector<std::string>{check::rule_names.begin(), check::rule_names.end()}));
+    app.add_option("--suppress", given->suppressions,
+                   "Leave out one rule's findings, or all, in the files or folders that match")
+        ->type_name("[RULE:]FILES")
+        ->allow_extra_args(false)
+        ->check(problem_with_suppression);
+    app.add_flag("--fail-on-warnings", given->fail_on_warnings, "Exit with 1 after a warning too");
     // An option that takes any number of words reads "[a,b]" as two, so this one always wants one more.
     app.add_option("program", "The program and its arguments, after --")
         ->required()
@@ -102,7 +132,8 @@ subcommand::action define(CLI::App& app) {
     app.positionals_at_end();
     app.footer("Examples:\n"
                "  texspan check -- ./program input.raw\n"
-               "  texspan check --json findings.json --disable leak -- python3 script.py\n\n"
+               "  texspan check --json findings.json --disable leak -- python3 script.py\n"
+               "  texspan check --suppress third_party --suppress 'pitch:old/*.cu' --sarif check.sarif -- ./tests\n\n"
                "The exit status is 1 if there is an error finding, and otherwise the program's own.");
     return [given] { return run(*given); };
 }

@@ -13,7 +13,6 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 RECORDING = HERE / "events.jsonl.gz"
-FORMS = ("faulty", "correct")
 
 
 @dataclass(frozen=True)
@@ -22,27 +21,38 @@ class Case:
     file: str
     first_line: int
     alone: bool
+    is_idiom: bool
     # (severity, rule, lines after the first)
     marks: frozenset
+
+    def expected(self, form):
+        return self.marks if form == "faulty" or self.is_idiom else frozenset()
 
 
 def read_cases():
     for path in sorted((HERE / "cases").iterdir()):
         text = path.read_text()
-        for match in re.finditer(r"^CASE(_ALONE)?\((\w+)\).*?^}", text, re.MULTILINE | re.DOTALL):
+        for match in re.finditer(r"^(CASE|CASE_ALONE|IDIOM)\((\w+)\).*?^}", text, re.MULTILINE | re.DOTALL):
             marks = frozenset(
                 (severity, rule, offset)
                 for offset, line in enumerate(match[0].splitlines())
                 for severity, rule in re.findall(r"(error|warning): (\w+)", line.partition("//")[2])
             )
-            yield Case(match[2], path.name, text.count("\n", 0, match.start()) + 1, bool(match[1]), marks)
+            first_line = text.count("\n", 0, match.start()) + 1
+            yield Case(match[2], path.name, first_line, match[1] == "CASE_ALONE", match[1] == "IDIOM", marks)
 
 
 CASES = {case.name: case for case in read_cases()}
 # Starting CUDA is slow, so the cases of a file share a process. Each batch maps its cases to their first lines.
 BATCHES = {}
 for each in CASES.values():
-    BATCHES.setdefault(each.name if each.alone else each.file, {})[each.name] = each.first_line
+    for form in ["correct"] if each.is_idiom else ["faulty", "correct"]:
+        BATCHES.setdefault((each.name if each.alone else each.file, form), {})[each.name] = each.first_line
+
+
+def program_of(build, batch):
+    by_reference = CASES[next(iter(batch))].file == "references.cu"
+    return build / "bin" / ("check_reference_cases" if by_reference else "check_cases")
 
 
 def findings_by_case(findings, batch):
@@ -63,7 +73,7 @@ def read_recording():
 
 def record(build, batch, form):
     with tempfile.NamedTemporaryFile("r") as log:
-        command = [build / "bin/check_log", "record", log.name, build / "bin/check_cases", form, *batch]
+        command = [build / "bin/check_log", "record", log.name, program_of(build, batch), form, *batch]
         result = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
         events = [json.loads(line) for line in log]
     return {"batch": batch, "form": form, "status": result.returncode, "output": result.stdout, "events": events}
@@ -72,6 +82,6 @@ def record(build, batch, form):
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
     with ThreadPoolExecutor(8) as pool:
-        runs = [pool.submit(record, folder, batch, form) for batch in BATCHES.values() for form in FORMS]
+        runs = [pool.submit(record, folder, batch, form) for (_, form), batch in BATCHES.items()]
     text = "".join(json.dumps(run.result(), separators=(",", ":")) + "\n" for run in runs)
     RECORDING.write_bytes(gzip.compress(text.encode(), mtime=0))

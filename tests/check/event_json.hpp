@@ -64,10 +64,10 @@ inline void from_json(const json& in, decltype(launched::handles)& handles) {
 FIELDS(location, file, line, function)
 FIELDS(api_call, name, site, context, status)
 FIELDS(host_block, type, begin, size, site, name)
-FIELDS(texel_format, type, bits)
+FIELDS(texel_format, type, bits, is_signed)
 FIELDS(array_shape, extent, format, layered, cubemap, surface)
-FIELDS(copy_side, pointer, array, position, pitch, slice_rows, stated_width, declared, found, block)
-FIELDS(texture_source, type, handle, format, width, height, pitch)
+FIELDS(copy_side, pointer, array, position, pitch, slice_rows, stated_width, declared, found, block, holds_pointer)
+FIELDS(texture_source, type, handle, format, width, height, pitch, found)
 FIELDS(memory_allocated, pointer, space, extent, pitch)
 FIELDS(array_created, handle, shape, levels)
 FIELDS(array_part_got, handle, whole, shape)
@@ -83,12 +83,23 @@ FIELDS(registered, resource, is_buffer, read_only, surface, vendor, renderer, la
 FIELDS(map_flags_set, resource, read_only)
 FIELDS(mapping_changed, resource, mapped)
 FIELDS(mapped_part_got, resource, handle, size, shape, layer, layers)
+FIELDS(memory_imported, handle, size)
+FIELDS(import_used, handle)
+FIELDS(import_mapped, imported, handle, offset, size, shape, levels)
+FIELDS(symbol_copy_refused, symbol, offset, size)
+FIELDS(reference_used, texture, name, kernel, is_certain, is_bound, reason)
+FIELDS(reference_bound, texture, is_surface, name, declared, returns_offset, reason)
+FIELDS(call_refused, reason)
+FIELDS(launch_shape, grid, block, threads, shared_bytes)
+FIELDS(launch_refused, kernel, asked, most, plain_shared_bytes)
 
 /// In the order of event::what.
 inline constexpr std::array<const char*, std::variant_size_v<decltype(event::what)>> event_names{
-    "memory_allocated", "array_created", "array_part_got", "released",        "transfer",          "texture_created",
-    "surface_created",  "launched",      "unseen_writes",  "synchronized",    "context_destroyed", "exiting",
-    "device_limits",    "registered",    "map_flags_set",  "mapping_changed", "mapped_part_got"};
+    "memory_allocated",  "array_created",   "array_part_got",  "released",       "transfer",
+    "texture_created",   "surface_created", "launched",        "unseen_writes",  "synchronized",
+    "context_destroyed", "exiting",         "device_limits",   "registered",     "map_flags_set",
+    "mapping_changed",   "mapped_part_got", "memory_imported", "import_mapped",  "symbol_copy_refused",
+    "reference_bound",   "reference_used",  "call_refused",    "launch_refused", "import_used"};
 
 inline void to_json(json& out, const event& value) {
     out = value.call;

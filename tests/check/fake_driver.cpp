@@ -7,3 +7,9 @@ extern "C" int cuInit(unsigned) {
     constexpr int no_device = 100;
     return std::getenv("FAKE_DRIVER_HAS_NO_GPU") != nullptr ? no_device : 0;
 }
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int cuCtxGetCurrent(void** context) {
+    *context = nullptr;
+    return 0;
+}

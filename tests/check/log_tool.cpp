@@ -1,8 +1,8 @@
-// `check_log record LOG PROGRAM ARGS...` writes a program's events as lines of JSON, and `check_log replay LOG
-// [DISABLED_RULE...]` puts them through the rules and prints the JSON report.
+// `check_log record LOG PROGRAM ARGS...` writes a program's events as lines of JSON, and `check_log json|sarif LOG
+// [--disable RULE | --suppress [RULE:]FILES]...` puts them through the rules and prints that report.
 
 #include "check/event_json.hpp"
-#include "check/report.hpp"
+#include "check/report_formats.hpp"
 #include "check/watch.hpp"
 
 #include <sys/wait.h>
@@ -51,8 +51,12 @@ int record(const std::string& path, const std::vector<std::string>& command) {
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-int replay(const std::string& path, const std::vector<std::string>& disabled_rules) {
-    report findings{disabled_rules, stderr};
+int replay(const std::string& format, const std::string& path, const std::vector<std::string>& flags) {
+    std::map<std::string, std::vector<std::string>> values;
+    for (std::size_t i = 0; i + 1 < flags.size(); i += 2) {
+        values[flags[i]].push_back(flags[i + 1]);
+    }
+    report findings{values["--disable"], values["--suppress"], stderr};
     std::map<site_id, location> sites;
     const auto checker = findings.checkers()([&](site_id site) { return sites[site]; });
     std::ifstream log{path};
@@ -67,7 +71,7 @@ int replay(const std::string& path, const std::vector<std::string>& disabled_rul
     }
     checker->finish();
     findings.print_summary(calls);
-    std::cout << findings.json();
+    std::cout << (format == "sarif" ? as_sarif(findings) : as_json(findings));
     return 0;
 }
 
@@ -76,12 +80,13 @@ int replay(const std::string& path, const std::vector<std::string>& disabled_rul
 
 int main(int argc, char** argv) {
     if (argc < 3) {
-        std::cerr << "usage: check_log record LOG PROGRAM ARGS... | check_log replay LOG [DISABLED_RULE...]\n";
+        std::cerr << "usage: check_log record LOG PROGRAM ARGS... | check_log json|sarif LOG [FLAG VALUE]...\n";
         return 2;
     }
-    const auto run = std::string_view{argv[1]} == "record" ? texspan::check::record : texspan::check::replay;
+    const std::string mode = argv[1];
+    const std::vector<std::string> rest{argv + 3, argv + argc};
     try {
-        return run(argv[2], {argv + 3, argv + argc});
+        return mode == "record" ? texspan::check::record(argv[2], rest) : texspan::check::replay(mode, argv[2], rest);
     } catch (const std::exception& problem) {
         std::cerr << problem.what() << '\n';
         return 1;

@@ -47,6 +47,16 @@ for thread in threads:
 assert len(done) == 3
 """
 
+# Speaks as the texspan::legacy of a program that was built against 1.1, so this layout must keep working.
+NOTICE = """
+import ctypes, os, struct, sys
+kind, status = {"error": (7, 13), "warning": (6, 0)}[sys.argv[1]]
+texts = [ctypes.create_string_buffer(text) for text in (b"cudaCall", b"the reason", b"image", b"_Z4blurv")]
+call, reason, name, kernel = map(ctypes.addressof, texts)
+notice = struct.pack("iPiPPP??PPNNN?P??6x", kind, call, status, reason, 8, name, 1, 0, 0, 0, 0, 0, 0, 0, kernel, 1, 0)
+ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"]).texspan_check_legacy_1(notice)
+"""
+
 
 @pytest.fixture
 def environment(build):
@@ -73,7 +83,16 @@ def test_a_driver_with_no_gpu_is_no_clean_run(check, environment):
     assert "finds no GPU" in check("--", "true", status=1).stderr
 
 
-@pytest.mark.parametrize("arguments", [[], ["--"], ["--disable", "pich", "--", "true"], ["--json"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["--"],
+        ["--json"],
+        ["--disable", "pich", "--", "true"],
+        *(["--suppress", text, "--", "true"] for text in ("pich:a.cu", "pitch:", "")),
+    ],
+)
 def test_wrong_usage_gives_status_2(texspan, arguments):
     assert "--help" in texspan("check", *arguments, status=2).stderr
 
@@ -82,6 +101,31 @@ def test_a_program_that_makes_no_cuda_call_is_not_called_clean(check, tmp_path):
     result = check("--json", tmp_path / "report.json", "--disable", "leak,pitch", "--disable", "limit", "--", "true")
     assert "nothing was checked" in result.stderr and "0 errors" not in result.stderr
     assert json.loads((tmp_path / "report.json").read_text()) == {"findings": []}
+
+
+@pytest.mark.parametrize(
+    ("severity", "flags", "status", "summary"),
+    [
+        ("error", [], 1, "1 error and 0 warnings"),
+        ("warning", [], 0, "0 errors and 1 warning"),
+        ("warning", ["--fail-on-warnings"], 1, "0 errors and 1 warning"),
+        ("warning", ["--fail-on-warnings", "--suppress", "not_bound:*"], 0, "0 errors and 0 warnings; 1 suppressed"),
+        ("error", ["--suppress", "not_bound:*", "--suppress", "[a,b].cu"], 1, "1 error and 0 warnings"),
+    ],
+)
+def test_the_status_and_both_reports_follow_what_is_not_suppressed(check, tmp_path, severity, flags, status, summary):
+    reports = ["--json", tmp_path / "json", "--sarif", tmp_path / "sarif"]
+    printed = check(*reports, *flags, "--", sys.executable, "-c", NOTICE, severity, status=status).stderr
+    assert printed.endswith(f"texspan: {summary}\n")
+    kept = [] if "suppressed" in summary else [severity]
+    assert [each["severity"] for each in json.loads((tmp_path / "json").read_text())["findings"]] == kept
+    assert [each["level"] for each in json.loads((tmp_path / "sarif").read_text())["runs"][0]["results"]] == kept
+    assert not kept or {"error": "13: the reason", "warning": "`blur` uses the reference `image`"}[severity] in printed
+
+
+def test_two_reports_in_one_file_are_refused_before_the_run(check, tmp_path):
+    result = check("--json", "report", "--sarif", tmp_path / "report", "--", "echo", "ran", status=1, cwd=tmp_path)
+    assert "same file" in result.stderr and result.stdout == "" and not list(tmp_path.iterdir())
 
 
 def test_arguments_input_output_and_status_pass_through(check):

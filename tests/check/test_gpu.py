@@ -6,9 +6,9 @@ import signal
 import sys
 
 import pytest
-from cases import BATCHES, CASES, HERE, ROOT, findings_by_case
+from cases import BATCHES, CASES, HERE, ROOT, findings_by_case, program_of
 
-NO_OPENGL_EXIT_STATUS = 77
+UNAVAILABLE_EXIT_STATUS = 77
 
 
 @pytest.fixture
@@ -22,28 +22,26 @@ def program(gpu, build):
 def check(program, texspan, tmp_path):
     def run(*command, flags=()):
         result = texspan("check", "--json", tmp_path / "found.json", *flags, "--", *command, status=None, cwd=ROOT)
-        if result.returncode == NO_OPENGL_EXIT_STATUS:
-            pytest.skip("needs NVIDIA's OpenGL through EGL")
+        if result.returncode == UNAVAILABLE_EXIT_STATUS:
+            pytest.skip("needs NVIDIA's OpenGL through EGL, or its Vulkan")
         assert "nothing was checked" not in result.stderr
         return result, json.loads((tmp_path / "found.json").read_text())["findings"]
 
     return run
 
 
-@pytest.mark.parametrize("batch", BATCHES)
-def test_faulty_cases_get_their_marked_findings_at_their_lines_and_no_other(check, program, batch):
-    result, findings = check(program, "faulty", *BATCHES[batch])
-    marks = {
-        case: {each["mark"] for each in found} for case, found in findings_by_case(findings, BATCHES[batch]).items()
-    }
-    assert marks == {case: CASES[case].marks for case in BATCHES[batch]}
-    assert result.returncode == any(finding["severity"] == "error" for finding in findings)
-
-
-@pytest.mark.parametrize("batch", BATCHES)
-def test_correct_cases_get_no_finding(check, program, batch):
-    result, findings = check(program, "correct", *BATCHES[batch])
-    assert (result.returncode, findings) == (0, []), result.stdout
+@pytest.mark.parametrize(("group", "form"), BATCHES)
+def test_cases_get_their_marked_findings_at_their_lines_and_no_other(check, build, group, form):
+    batch = BATCHES[group, form]
+    if not program_of(build, batch).exists():
+        pytest.skip("needs a build with texspan::legacy")
+    result, findings = check(program_of(build, batch), form, *batch)
+    marks = {case: {each["mark"] for each in found} for case, found in findings_by_case(findings, batch).items()}
+    # CUDA 12's CUPTI cannot follow static destructors, so there the correct form seems to leak too.
+    is_cuda_12 = b"libcupti.so.12" in (build / "lib/texspan/libtexspan_check_calls.so").read_bytes()
+    seen_as = "faulty" if is_cuda_12 and group == "array_left_to_a_static_destructor" else form
+    assert marks == {case: CASES[case].expected(seen_as) for case in batch}
+    assert result.returncode == any(finding["severity"] == "error" for finding in findings), result.stdout
 
 
 def test_children_are_followed_and_their_repeats_counted_together(check, program):

@@ -10,6 +10,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <string>
 
@@ -22,22 +23,24 @@ u64 current_context() {
     return number(context);
 }
 
-memory_space space_of(u64 pointer) {
-    unsigned type = 0;
-    unsigned managed = 0;
-    std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
-    std::array<void*, 2> values{&type, &managed};
-    if (TEXSPAN_DRIVER(cuPointerGetAttributes)(2, attributes.data(), values.data(), pointer) != CUDA_SUCCESS) {
-        return memory_space::unspecified;
+bool find_on_heap(u64 pointer, heap_block& found) {
+    static const auto find =
+        reinterpret_cast<decltype(&texspan_check_find_block)>(dlsym(RTLD_DEFAULT, "texspan_check_find_block"));
+    return find != nullptr && find(pointer, &found);
+}
+
+bool holds_pointer(const copy_side& side) {
+    using kind = host_block::kind;
+    const host_block& block = side.block;
+    u64 first = 0;
+    if ((block.type != kind::heap && block.type != kind::stack_frame && block.type != kind::static_data) ||
+        block.begin + block.size - side.pointer < sizeof first) {
+        return false;
     }
-    if (managed != 0) {
-        return memory_space::managed;
-    }
-    switch (type) {
-    case CU_MEMORYTYPE_DEVICE: return memory_space::device;
-    case CU_MEMORYTYPE_HOST: return memory_space::pinned;
-    default: return memory_space::pageable;
-    }
+    std::memcpy(&first, reinterpret_cast<const void*>(side.pointer), sizeof first);
+    heap_block row{};
+    return first % alignof(u64) == 0 && first != 0 && first >> 47 == 0 && find_on_heap(first, row) &&
+           row.begin == first;
 }
 
 bool may_be_readable(u64 address) {
@@ -71,7 +74,14 @@ host_block readable_run(u64 pointer) {
 } // namespace
 
 current_call::current_call(const CUpti_CallbackData& data, std::string_view name)
-    : data_{data}, name_{name}, status_{returned() ? *static_cast<const int*>(data.functionReturnValue) : 0} {}
+    : data_{&data}, name_{name}, status_{returned() ? *static_cast<const int*>(data.functionReturnValue) : 0} {}
+
+const char* current_call::kernel_name() const {
+    // CUPTI reads the name through the kernel's handle, even if that is none.
+    const char* name = data_->symbolName;
+    return name == nullptr || status_ == status::invalid_handle || (failed() && !may_be_readable(number(name))) ? ""
+                                                                                                                : name;
+}
 
 const current_call::unwound& current_call::frames() {
     if (!frames_) {
@@ -97,8 +107,6 @@ void current_call::send_without_site(const decltype(event::what)& what) const {
 
 host_block current_call::find_host_block(u64 pointer, u64 last_byte) {
     using kind = host_block::kind;
-    static const auto find_on_heap =
-        reinterpret_cast<decltype(&texspan_check_find_block)>(dlsym(RTLD_DEFAULT, "texspan_check_find_block"));
     const unwound& walk = frames();
     // A coroutine's stack is itself a heap block, so frames come first. The bound keeps a switch of stacks from
     // passing for a frame.
@@ -109,7 +117,7 @@ host_block current_call::find_host_block(u64 pointer, u64 last_byte) {
             return {kind::stack_frame, walk.bottoms[i], size, site_of({walk.stack[i]}), {}};
         }
     }
-    if (heap_block block{}; find_on_heap != nullptr && find_on_heap(pointer, &block)) {
+    if (heap_block block{}; find_on_heap(pointer, block)) {
         call_stack stack{};
         std::ranges::copy(block.trace, stack.begin());
         return {kind::heap, block.begin, block.size, site_of(stack), {}};
@@ -133,6 +141,7 @@ void current_call::identify(copy_side& side, const transfer& copy) {
         // Too far an end only costs a look at the mappings, so the largest texel stands in for the real one.
         const u64 row_end = std::min((at.x + copy.extent.x) * texel_size, copy.in_texels ? side.pitch : ~u64{0});
         side.block = find_host_block(side.pointer, side.pointer + last_row * side.pitch + row_end - 1);
+        side.holds_pointer = copy.extent.x != 0 && holds_pointer(side);
     }
 }
 

@@ -21,6 +21,7 @@ namespace {
 
 std::atomic<int> connection{-1};
 std::atomic<bool> after_plain_launch{false};
+std::atomic<bool> handle_in_flight{false};
 
 /// A packet is in the command's queue once this returns, so it survives a crash.
 template <class Message>
@@ -70,9 +71,7 @@ struct site_table {
     std::set<std::pair<std::string, u64>> announced;
 };
 
-} // namespace
-
-bool open_channel() {
+bool connect_to_command() {
     const char* name = std::getenv(socket_variable);
     if (name == nullptr) {
         return false;
@@ -90,6 +89,13 @@ bool open_channel() {
     return true;
 }
 
+} // namespace
+
+bool open_channel() {
+    static const bool connected = connect_to_command();
+    return connected;
+}
+
 void send(const event& next) {
     if (connection < 0) {
         return;
@@ -99,6 +105,12 @@ void send(const event& next) {
     const std::lock_guard lock{order};
     send_packet(next);
     after_plain_launch = launch != nullptr && launch->handles[0].value == 0;
+    // Only once the packet has gone: a thread that finds no need to tell of its wait may destroy its texture next.
+    if (std::holds_alternative<synchronized>(next.what)) {
+        handle_in_flight = false;
+    } else if (launch != nullptr && !after_plain_launch) {
+        handle_in_flight = true;
+    }
 }
 
 void send(const cannot_follow& problem) {
@@ -107,6 +119,10 @@ void send(const cannot_follow& problem) {
 
 bool last_was_plain_launch() {
     return after_plain_launch;
+}
+
+bool handle_awaits_wait() {
+    return handle_in_flight;
 }
 
 site_id site_of(const call_stack& stack) {

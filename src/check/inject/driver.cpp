@@ -3,14 +3,33 @@
 namespace texspan::check {
 
 void* driver_symbol(const char* name) {
-    static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
     return dlsym(driver, name);
+}
+
+memory_space space_of(u64 pointer) {
+    unsigned type = 0;
+    unsigned managed = 0;
+    std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    std::array<void*, 2> values{&type, &managed};
+    if (TEXSPAN_DRIVER(cuPointerGetAttributes)(2, attributes.data(), values.data(), pointer) != CUDA_SUCCESS) {
+        return memory_space::unspecified;
+    }
+    if (managed != 0) {
+        return memory_space::managed;
+    }
+    switch (type) {
+    case CU_MEMORYTYPE_DEVICE: return memory_space::device;
+    case CU_MEMORYTYPE_HOST: return memory_space::pinned;
+    default: return memory_space::pageable;
+    }
 }
 
 texel_format format_of(CUarray_format format, unsigned channels) {
     using kind = texel_format::kind;
-    const auto repeated = [](kind type, int bits, unsigned count) {
+    const auto repeated = [format](kind type, int bits, unsigned count) {
         texel_format result{count >= 1 && count <= 4 ? type : kind::invalid};
+        result.is_signed = format >= CU_AD_FORMAT_SIGNED_INT8 && format <= CU_AD_FORMAT_SIGNED_INT32;
         std::fill_n(result.bits.begin(), std::min(count, 4U), bits);
         return result;
     };
@@ -37,7 +56,7 @@ texel_format format_of(const cudaChannelFormatDesc& channels) {
     using kind = texel_format::kind;
     const std::array bits{channels.x, channels.y, channels.z, channels.w};
     switch (channels.f) {
-    case cudaChannelFormatKindSigned:
+    case cudaChannelFormatKindSigned: return {kind::integer, bits, true};
     case cudaChannelFormatKindUnsigned: return {kind::integer, bits};
     case cudaChannelFormatKindFloat: return {kind::floating, bits};
     case cudaChannelFormatKindNone: return {kind::invalid, bits};
@@ -53,6 +72,14 @@ array_shape shape_of(const CUDA_ARRAY3D_DESCRIPTOR& descriptor) {
             (descriptor.Flags & CUDA_ARRAY3D_SURFACE_LDST) != 0};
 }
 
+array_shape shape_of(const cudaChannelFormatDesc* channels, const cudaExtent& extent, unsigned flags) {
+    return {{extent.width, extent.height, extent.depth},
+            channels != nullptr ? format_of(*channels) : texel_format{texel_format::kind::invalid},
+            (flags & cudaArrayLayered) != 0,
+            (flags & cudaArrayCubemap) != 0,
+            (flags & cudaArraySurfaceLoadStore) != 0};
+}
+
 array_shape shape_of(CUarray array) {
     CUDA_ARRAY3D_DESCRIPTOR descriptor;
     const bool known = TEXSPAN_DRIVER(cuArray3DGetDescriptor)(&descriptor, array) == CUDA_SUCCESS;
@@ -65,18 +92,21 @@ array_shape shape_of(CUmipmappedArray array) {
     return known ? shape_of(finest) : array_shape{};
 }
 
+u64 device_attribute(CUdevice_attribute attribute) {
+    CUdevice device = 0;
+    int value = 0;
+    TEXSPAN_DRIVER(cuCtxGetDevice)(&device);
+    TEXSPAN_DRIVER(cuDeviceGetAttribute)(&value, attribute, device);
+    return static_cast<u64>(value);
+}
+
 device_limits current_limits() {
     CUdevice device = 0;
     TEXSPAN_DRIVER(cuCtxGetDevice)(&device);
-    const auto get = [device](CUdevice_attribute attribute) {
-        int value = 0;
-        TEXSPAN_DRIVER(cuDeviceGetAttribute)(&value, attribute, device);
-        return static_cast<u64>(value);
-    };
     // The device's attribute for this is lower than the limit that the driver applies.
     std::size_t linear_texels = 0;
     TEXSPAN_DRIVER(cuDeviceGetTexture1DLinearMaxWidth)(&linear_texels, CU_AD_FORMAT_FLOAT, 1, device);
-#define LIMIT(name) get(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE##name)
+#define LIMIT(name) device_attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE##name)
     return {
         .array1d = {LIMIT(1D_WIDTH), 0, 0},
         .array2d = {LIMIT(2D_WIDTH), LIMIT(2D_HEIGHT), 0},
@@ -87,8 +117,8 @@ device_limits current_limits() {
         .layered_cubemap = {LIMIT(CUBEMAP_LAYERED_WIDTH), LIMIT(CUBEMAP_LAYERED_WIDTH), LIMIT(CUBEMAP_LAYERED_LAYERS)},
         .linear_texels = linear_texels,
         .pitched = {LIMIT(2D_LINEAR_WIDTH), LIMIT(2D_LINEAR_HEIGHT), LIMIT(2D_LINEAR_PITCH)},
-        .base_alignment = get(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT),
-        .pitch_alignment = get(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)};
+        .base_alignment = device_attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT),
+        .pitch_alignment = device_attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)};
 #undef LIMIT
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Questions to the CUDA driver that has loaded this library.
+// Questions to the CUDA driver.
 
 #include "check/event.hpp"
 
@@ -13,11 +13,15 @@ namespace texspan::check {
 /// Null if the driver is too old to have it.
 void* driver_symbol(const char* name);
 
+memory_space space_of(u64 pointer);
 texel_format format_of(CUarray_format format, unsigned channels);
 texel_format format_of(const cudaChannelFormatDesc& channels);
 array_shape shape_of(const CUDA_ARRAY3D_DESCRIPTOR& descriptor);
+array_shape shape_of(const cudaChannelFormatDesc* channels, const cudaExtent& extent, unsigned flags);
 array_shape shape_of(CUarray array);
 array_shape shape_of(CUmipmappedArray array);
+/// Of the current device.
+u64 device_attribute(CUdevice_attribute attribute);
 device_limits current_limits();
 
 } // namespace texspan::check

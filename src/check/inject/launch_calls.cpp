@@ -34,7 +34,6 @@ struct launch_table {
 
 launch_table& table = *new launch_table;
 std::atomic<int> captures{0};
-std::atomic<bool> handle_in_flight{false};
 
 kernel_layout layout_of(CUfunction kernel, const char* symbol) {
     // Both are new in CUDA 12.4. A launch takes either kind of handle, and each of these refuses the other kind.
@@ -99,7 +98,7 @@ void send_launch(current_call& call, CUfunction kernel, void** arguments, void**
     }
     launched launch;
     if (const std::lock_guard lock{table.mutex}; !table.handles.empty() || !references.empty()) {
-        const char* symbol = call.kernel_name() != nullptr ? call.kernel_name() : "";
+        const char* symbol = call.kernel_name();
         kernel_layout& layout = table.kernels[kernel];
         // The handle of an unloaded kernel is given out again.
         if (layout.symbol != symbol) {
@@ -112,17 +111,53 @@ void send_launch(current_call& call, CUfunction kernel, void** arguments, void**
         add(launch, {reference, false});
     }
     if (launch.handles[0].value != 0) {
-        handle_in_flight = true;
         call.send(launch);
     } else if (!last_was_plain_launch()) {
         call.send_without_site(launched{});
     }
 }
 
+void send_refusal(current_call& call, const xyz& grid, const xyz& block, u64 shared_bytes) {
+#define MOST(name) device_attribute(CU_DEVICE_ATTRIBUTE_MAX_##name)
+    const launch_shape most{{MOST(GRID_DIM_X), MOST(GRID_DIM_Y), MOST(GRID_DIM_Z)},
+                            {MOST(BLOCK_DIM_X), MOST(BLOCK_DIM_Y), MOST(BLOCK_DIM_Z)},
+                            MOST(THREADS_PER_BLOCK),
+                            MOST(SHARED_MEMORY_PER_BLOCK_OPTIN)};
+    const std::string name = parse_signature(call.kernel_name()).name;
+    call.send(launch_refused{
+        {name}, {grid, block, block.x * block.y * block.z, shared_bytes}, most, MOST(SHARED_MEMORY_PER_BLOCK)});
+#undef MOST
+}
+
+/// `Shape` is a launch's arguments, or the configuration that they point to.
+template <class Shape>
+void send_refusal(current_call& call, const Shape& given) {
+    const auto sides = [](const dim3& size) { return xyz{size.x, size.y, size.z}; };
+    if constexpr (requires { given.config; }) {
+        if (given.config != nullptr) {
+            send_refusal(call, *given.config);
+        }
+    } else if constexpr (requires { given.gridDimX; }) {
+        send_refusal(call, {given.gridDimX, given.gridDimY, given.gridDimZ},
+                     {given.blockDimX, given.blockDimY, given.blockDimZ}, given.sharedMemBytes);
+    } else if constexpr (requires { given.sharedMem; }) {
+        send_refusal(call, sides(given.gridDim), sides(given.blockDim), given.sharedMem);
+    } else {
+        send_refusal(call, sides(given.gridDim), sides(given.blockDim), given.dynamicSmemBytes);
+    }
+}
+
+template <class Arguments>
+void refuse(current_call& call) {
+    send_refusal(call, call.arguments<Arguments>());
+}
+
 template <class Arguments>
 void launch(current_call& call) {
     const auto& given = call.arguments<Arguments>();
-    if constexpr (requires { given.extra; }) {
+    if (call.failed()) {
+        send_refusal(call, given);
+    } else if constexpr (requires { given.extra; }) {
         send_launch(call, given.f, given.kernelParams, given.extra);
     } else {
         send_launch(call, given.f, given.kernelParams, nullptr);
@@ -130,7 +165,7 @@ void launch(current_call& call) {
 }
 
 void wait(current_call& call) {
-    if (handle_in_flight.exchange(false)) {
+    if (handle_awaits_wait()) {
         call.send_without_site(synchronized{});
     }
 }
@@ -155,12 +190,13 @@ void watch_handle(u64 handle) {
 std::vector<decoder> launch_decoders() {
     using enum decoder::moment;
     return {
-        {{"cudaLaunchKernel", "__cudaLaunchKernel", "cudaLaunchKernelExC", "cudaLaunchCooperativeKernel"},
-         after,
-         nullptr},
-        {{"cuLaunchKernel"}, after_success, launch<cuLaunchKernel_params>},
-        {{"cuLaunchKernelEx"}, after_success, launch<cuLaunchKernelEx_params>},
-        {{"cuLaunchCooperativeKernel"}, after_success, launch<cuLaunchCooperativeKernel_params>},
+        {{"cudaLaunchKernel", "__cudaLaunchKernel", "cudaLaunchCooperativeKernel"},
+         if_refused_early,
+         refuse<cudaLaunchKernel_v7000_params>},
+        {{"cudaLaunchKernelExC"}, if_refused_early, refuse<cudaLaunchKernelExC_v11060_params>},
+        {{"cuLaunchKernel"}, after, launch<cuLaunchKernel_params>},
+        {{"cuLaunchKernelEx"}, after, launch<cuLaunchKernelEx_params>},
+        {{"cuLaunchCooperativeKernel"}, after, launch<cuLaunchCooperativeKernel_params>},
         {{"cuGraphLaunch",
           "cuLaunch",
           "cuLaunchGrid",

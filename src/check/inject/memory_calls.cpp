@@ -46,27 +46,19 @@ void send_array(current_call& call, Made* const* made, const array_shape& asked,
     }
 }
 
-array_shape runtime_shape(const cudaChannelFormatDesc* channels, const cudaExtent& extent, unsigned flags) {
-    return {{extent.width, extent.height, extent.depth},
-            channels != nullptr ? format_of(*channels) : texel_format{texel_format::kind::invalid},
-            (flags & cudaArrayLayered) != 0,
-            (flags & cudaArrayCubemap) != 0,
-            (flags & cudaArraySurfaceLoadStore) != 0};
-}
-
 void runtime_array_2d(current_call& call) {
     const auto& [made, channels, width, height, flags] = call.arguments<cudaMallocArray_v3020_params>();
-    send_array<CUarray>(call, made, runtime_shape(channels, {width, height, 0}, flags), 0);
+    send_array<CUarray>(call, made, shape_of(channels, {width, height, 0}, flags), 0);
 }
 
 void runtime_array_3d(current_call& call) {
     const auto& [made, channels, extent, flags] = call.arguments<cudaMalloc3DArray_v3020_params>();
-    send_array<CUarray>(call, made, runtime_shape(channels, extent, flags), 0);
+    send_array<CUarray>(call, made, shape_of(channels, extent, flags), 0);
 }
 
 void runtime_mipmapped_array(current_call& call) {
     const auto& [made, channels, extent, levels, flags] = call.arguments<cudaMallocMipmappedArray_v5000_params>();
-    send_array<CUmipmappedArray>(call, made, runtime_shape(channels, extent, flags), std::max(levels, 1U));
+    send_array<CUmipmappedArray>(call, made, shape_of(channels, extent, flags), std::max(levels, 1U));
 }
 
 void driver_array_2d(current_call& call) {
@@ -93,11 +85,6 @@ void get_part(current_call& call) {
     call.send(array_part_got{number(*given.pLevelArray), number(given.hMipmappedArray), shape_of(*given.pLevelArray)});
 }
 
-void import_array(current_call& call) {
-    CUmipmappedArray made = *call.arguments<cuExternalMemoryGetMappedMipmappedArray_params>().mipmap;
-    call.send(array_part_got{number(made), 0, shape_of(made)});
-}
-
 } // namespace
 
 std::vector<decoder> memory_decoders() {
@@ -121,9 +108,6 @@ std::vector<decoder> memory_decoders() {
         {{"cudaGetMipmappedArrayLevel", "cuMipmappedArrayGetLevel", "cudaArrayGetPlane", "cuArrayGetPlane"},
          after_success,
          get_part},
-        {{"cudaExternalMemoryGetMappedMipmappedArray", "cuExternalMemoryGetMappedMipmappedArray"},
-         after_success,
-         import_array},
         {{"cudaFree", "cudaFreeHost", "cuMemFree_v2", "cuMemFree", "cuMemFreeHost"},
          before_and_if_refused,
          release<object_kind::memory>},
@@ -136,6 +120,9 @@ std::vector<decoder> memory_decoders() {
         {{"cudaGraphicsUnregisterResource", "cuGraphicsUnregisterResource"},
          before_and_if_refused,
          release<object_kind::registration>},
+        {{"cudaDestroyExternalMemory", "cuDestroyExternalMemory"},
+         before_and_if_refused,
+         release<object_kind::imported>},
     };
 }
 

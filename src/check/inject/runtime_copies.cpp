@@ -103,6 +103,14 @@ void volume_node(current_call& call) {
     }
 }
 
+template <class Arguments>
+void refuse_symbol(current_call& call) {
+    const auto& given = call.arguments<Arguments>();
+    copy_side symbol = in_memory(number(given.symbol));
+    symbol.block = call.find_host_block(symbol.pointer, symbol.pointer);
+    call.send(symbol_copy_refused{symbol, given.offset, given.count});
+}
+
 void set_flat(current_call& call) {
     const auto& given = call.arguments<cudaMemset_v3020_params>();
     call.send_transfer(memset_of(1, in_memory(number(given.devPtr)), {given.count, 1, 1}));
@@ -138,7 +146,8 @@ std::vector<decoder> runtime_copy_decoders() {
         {{"cudaMemset"}, when, set_flat},
         {{"cudaMemset2D"}, when, set_rows},
         {{"cudaMemset3D"}, when, set_volume},
-        {{"cudaMemcpyToSymbol", "cudaMemcpyFromSymbol"}, when, nullptr},
+        {{"cudaMemcpyToSymbol"}, decoder::moment::if_refused, refuse_symbol<cudaMemcpyToSymbol_v3020_params>},
+        {{"cudaMemcpyFromSymbol"}, decoder::moment::if_refused, refuse_symbol<cudaMemcpyFromSymbol_v3020_params>},
     };
 }
 

@@ -3,7 +3,6 @@
 #include "check/inject/call.hpp"
 #include "check/inject/channel.hpp"
 
-#include <cerrno>
 #include <cstdlib>
 #include <map>
 #include <string>
@@ -16,7 +15,6 @@ constexpr CUpti_CallbackId callback_count = 2048;
 
 struct route {
     std::string name;
-    /// Null for a runtime call that is followed through the driver calls that it makes.
     const decoder* target = nullptr;
 };
 
@@ -28,30 +26,37 @@ struct routing {
 
 /// Never destroyed: static destructors call CUDA.
 routing& routes = *new routing;
+CUpti_SubscriberHandle subscriber = nullptr;
 thread_local const route* enclosing_runtime_call = nullptr;
-thread_local bool decoding = false;
+/// Whether a refusal has been sent during that call.
+thread_local bool driver_has_refused = false;
 
 std::string without(std::string name, std::string_view part) {
     const std::size_t at = name.find(part);
     return at == std::string::npos ? name : name.erase(at, part.size());
 }
 
+bool is_due(decoder::moment when, const current_call& call) {
+    switch (when) {
+    case decoder::moment::before_and_if_refused: return !call.returned() || call.failed();
+    case decoder::moment::before_and_after: return true;
+    case decoder::moment::if_refused: return call.failed();
+    case decoder::moment::after: return call.returned();
+    case decoder::moment::after_success: return call.returned() && !call.failed();
+    default: return call.failed() && !driver_has_refused;
+    }
+}
+
 void decode(const decoder& target, const CUpti_CallbackData& data, std::string_view name) {
-    current_call call{data, name};
-    const bool due = target.when == decoder::moment::before_and_if_refused
-                         ? !call.returned() || call.failed()
-                         : call.returned() && (target.when == decoder::moment::after || !call.failed());
-    if (due) {
-        const int saved = errno;
-        decoding = true;
+    if (current_call call{data, name}; is_due(target.when, call)) {
+        const own_calls ours;
         target.decode(call);
-        decoding = false;
-        errno = saved;
+        driver_has_refused = call.failed();
     }
 }
 
 void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* details) {
-    if (decoding) {
+    if (own_call_depth > 0) {
         return;
     }
     if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
@@ -63,28 +68,27 @@ void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
         const route& call = routes.runtime[id];
         enclosing_runtime_call = data.callbackSite == CUPTI_API_ENTER ? &call : nullptr;
-        if (call.target != nullptr) {
-            decode(*call.target, data, call.name);
-        }
+        driver_has_refused = driver_has_refused && enclosing_runtime_call == nullptr;
+        decode(*call.target, data, call.name);
     } else if (enclosing_runtime_call == nullptr) {
         decode(*routes.driver[id].target, data, routes.driver[id].name);
-    } else if (enclosing_runtime_call->target == nullptr) {
+    } else if (const decoder::moment when = enclosing_runtime_call->target->when;
+               when == decoder::moment::if_refused || when == decoder::moment::if_refused_early) {
         decode(*routes.driver[id].target, data, enclosing_runtime_call->name);
     }
 }
 
 CUptiResult subscribe() {
     for (const auto& group : {memory_decoders(), runtime_copy_decoders(), driver_copy_decoders(), texture_decoders(),
-                              launch_decoders(), graphics_decoders()}) {
+                              launch_decoders(), graphics_decoders(), import_decoders()}) {
         routes.decoders.insert(routes.decoders.end(), group.begin(), group.end());
     }
     std::map<std::string_view, const decoder*> by_name;
     for (const decoder& each : routes.decoders) {
         for (const std::string_view name : each.names) {
-            by_name[name] = each.decode != nullptr ? &each : nullptr;
+            by_name[name] = &each;
         }
     }
-    CUpti_SubscriberHandle subscriber = nullptr;
     if (const CUptiResult result = cuptiSubscribe(&subscriber, on_callback, nullptr); result != CUPTI_SUCCESS) {
         return result;
     }
@@ -110,12 +114,20 @@ CUptiResult subscribe() {
     return cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }
 
+void at_exit() {
+    send(event{{}, exiting{}});
+    // CUDA 12.1's CUPTI is torn down next, and then crashes on a call from one of the program's static destructors.
+    // That of 13.0 does not, so there those calls are still followed.
+    if constexpr (CUDA_VERSION < 13000) {
+        cuptiUnsubscribe(subscriber);
+    }
+}
+
 } // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this name.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-    static const bool connected = open_channel();
-    if (!connected || !routes.decoders.empty()) {
+    if (!open_channel() || !routes.decoders.empty()) {
         return 1;
     }
     if (const CUptiResult result = subscribe(); result != CUPTI_SUCCESS) {
@@ -124,7 +136,7 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
         send(cannot_follow{{reason}});
         return 1;
     }
-    std::atexit([] { send(event{{}, exiting{}}); });
+    std::atexit(at_exit);
     return 1;
 }
 

@@ -78,6 +78,9 @@ void create_texture(current_call& call) {
     }
     texture_created texture;
     texture.source = source_of(*source);
+    if (texture.source.type == source_kind::linear || texture.source.type == source_kind::pitched) {
+        texture.source.found = space_of(texture.source.handle);
+    }
     texture.address = std::bit_cast<decltype(texture.address)>(settings->addressMode);
     texture.filter = std::bit_cast<int>(settings->filterMode);
     texture.has_view = view != nullptr;

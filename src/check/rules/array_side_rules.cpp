@@ -95,6 +95,15 @@ verdict check_box(const copy_view& copy, const place& side) {
                  side.origins());
 }
 
+} // namespace
+
+verdict check_array_side(const copy_view& copy, const place& side) {
+    if (copy.given.dimensions == 1) {
+        return check_flat(copy, side);
+    }
+    return first_of([&] { return check_row(copy, side); }, [&] { return check_box(copy, side); });
+}
+
 verdict check_whole_texels(const copy_view& copy, const place& side) {
     const u64 texel = side.in_array->texel_size();
     const bool splits_start = side.position.x % texel != 0;
@@ -107,17 +116,6 @@ verdict check_whole_texels(const copy_view& copy, const place& side) {
         fmt::format("The {} is {}, which splits one of the {}'s texels of {} bytes: this call counts it in bytes.",
                     splits_start ? "x offset" : "width", value, side.role, texel),
         fmt::format("For {}, use {}.", counted(value, "texel"), value * texel), side.origins());
-}
-
-} // namespace
-
-verdict check_array_side(const copy_view& copy, const place& side) {
-    if (side.in_array->size.x == 0) {
-        return std::nullopt;
-    }
-    return first_of([&] { return copy.given.dimensions == 1 ? check_flat(copy, side) : check_row(copy, side); },
-                    [&] { return copy.given.dimensions == 1 ? verdict{} : check_box(copy, side); },
-                    [&] { return check_whole_texels(copy, side); });
 }
 
 } // namespace texspan::check

@@ -2,6 +2,7 @@
 
 #include "check/rules/checker.hpp"
 
+#include "check/rules/endings.hpp"
 #include "check/rules/rules.hpp"
 #include "check/rules/tracking.hpp"
 
@@ -16,40 +17,40 @@ bool is_error(const verdict& found) {
 
 class checker : public observer {
 public:
-    explicit checker(std::function<void(const finding&)> found) : found_{std::move(found)} {}
+    explicit checker(finding_sink found) : found_{std::move(found)} {}
 
     void observe(const event& next) override {
         call_ = next.call;
         std::visit([this](const auto& what) { take(what); }, next.what);
     }
 
-    void finish() override { close(0, known_.exiting); }
+    void finish() override { end_context(known_, 0, known_.exiting, found_); }
 
 private:
     bool refused() const { return call_.status != 0; }
 
-    void raise(verdict found, const api_call& at) {
-        if (found) {
-            found->call = at;
-            found_(*found);
+    verdict placed(verdict found) const {
+        if (found && found->call.name.view().empty()) {
+            found->call = call_;
+        }
+        return found;
+    }
+
+    void raise(verdict found) {
+        if (const verdict complete = placed(std::move(found))) {
+            found_(*complete);
         }
     }
-    void raise(verdict found) { raise(std::move(found), call_); }
 
     /// A refusal that is not about the arguments, such as a lack of memory, is the program's to handle.
     void raise_refusal(verdict cause) { raise(is_error(cause) ? std::move(cause) : explain_refusal(call_.status)); }
 
-    void suspect(storage& held, verdict guess) const {
-        held.suspicion = std::move(guess);
-        if (held.suspicion) {
-            held.suspicion->call = call_;
+    /// A finding that points at a write takes the place of what was suspected of it.
+    void raise_unwritten(verdict found, storage* held) {
+        if (found && !found->call.name.view().empty()) {
+            held->suspicion.reset();
         }
-    }
-
-    void raise_suspicion(storage& held) {
-        if (const verdict guess = std::exchange(held.suspicion, {})) {
-            found_(*guess);
-        }
+        raise(std::move(found));
     }
 
     template <class Made>
@@ -70,7 +71,7 @@ private:
     void take(const array_created& made) {
         take_creation(made, explain_refusal(call_.status) ? check_refused_array(known_.limits, made.shape) : verdict{});
     }
-    void take(const texture_created& made) { take_creation(made, check_texture(known_, made, refused())); }
+    void take(const texture_created& made) { take_texture(made, check_texture(known_, made, refused())); }
     void take(const surface_created& made) { take_creation(made, check_surface(known_, made, refused())); }
     void take(const registered& made) {
         take_creation(made, refused() ? check_refused_registration(made, call_.status) : verdict{});
@@ -79,7 +80,69 @@ private:
         const auto resource = find(known_.registrations, part.resource);
         take_creation(part, refused() ? check_refused_mapping(resource.get(), call_.status) : verdict{});
     }
+    void take(const memory_imported& memory) { take_creation(memory, {}); }
+    void take(const import_used& used) { raise(check_import_alive(find(known_.imports, used.handle).get())); }
+    void take(const import_mapped& part) {
+        if (!check_import_alive(find(known_.imports, part.imported).get())) {
+            take_creation(part, check_import_mapping(known_, part, call_.status));
+        }
+    }
     void take(const device_limits& limits) { known_.limits = limits; }
+
+    void take(const launch_refused& launch) { raise(check_refused_launch(launch, call_.status)); }
+    void take(const symbol_copy_refused& copy) {
+        if (!std::exchange(symbol_copy_is_explained_, false)) {
+            raise_refusal(check_refused_symbol_copy(copy, call_.status));
+        }
+    }
+    void take(const call_refused& call) { raise(pass_on_refusal(call_.status, call.reason.view())); }
+
+    void take_texture(const texture_created& texture, const verdict& found) {
+        take_creation(texture, found);
+        const auto memory = refused() ? nullptr : find(known_.accessors, texture.handle, call_.context)->over_memory;
+        if (memory) {
+            const verdict guess = found ? verdict{} : placed(suspect_short_texture(*memory, texture.source));
+            memory->has_other_textures = memory->has_other_textures || !guess;
+            memory->short_texture = memory->has_other_textures ? verdict{} : guess;
+        }
+    }
+
+    void take(const reference_bound& bind) {
+        const texture_created& texture = bind.texture;
+        const verdict found = check_bind(known_, bind, call_);
+        if (bind.is_surface) {
+            take_creation(surface_created{texture.handle, true, texture.source}, found);
+        } else {
+            take_texture(texture, found);
+        }
+        std::shared_ptr<accessor>& bound = known_.accessors[{texture.handle, call_.context}];
+        if (!bound) {
+            bound = std::make_shared<accessor>();
+            bound->made = call_;
+            bound->is_reference = true;
+        }
+        bound->last_bind_was_refused = refused();
+        if (!refused() && !bind.is_surface) {
+            bound->suspicion = placed(check_texture_settings(known_, texture, false));
+        }
+    }
+
+    void take(const reference_used& use) {
+        const auto bound = find(known_.accessors, use.texture.handle, call_.context);
+        if (bound && bound->last_bind_was_refused && !refused()) {
+            return;
+        }
+        if (!use.is_bound) {
+            raise(check_unbound_use(bound.get(), use));
+        } else if (bound) {
+            bound->suspicion.reset();
+            raise(bound->is_surface ? verdict{} : check_settings_at_launch(known_, *bound, use, call_));
+            if (!refused()) {
+                open_surfaces();
+                take_argument(*bound, use.is_certain, use.kernel.view());
+            }
+        }
+    }
 
     void take(const synchronized&) { ++known_.waits; }
     void take(const exiting&) { known_.exiting = true; }
@@ -94,7 +157,7 @@ private:
     void take(const context_destroyed&) {
         // The runtime's own teardown at exit excuses no leak.
         if (!known_.exiting) {
-            close(call_.context, false);
+            end_context(known_, call_.context, false, found_);
         }
     }
 
@@ -114,8 +177,12 @@ private:
         const copy_view copy{known_, given};
         const verdict found = check_transfer(known_, copy, false);
         if (refused()) {
-            if (!is_error(found)) {
-                raise_refusal(explain_refusal(call_.status) ? check_transfer(known_, copy, true) : verdict{});
+            const verdict cause =
+                !is_error(found) && explain_refusal(call_.status) ? check_transfer(known_, copy, true) : verdict{};
+            const bool has_symbol = call_.name.view().find("Symbol") != std::string_view::npos;
+            symbol_copy_is_explained_ = has_symbol && (is_error(found) || is_error(cause));
+            if (!is_error(found) && (is_error(cause) || !has_symbol)) {
+                raise_refusal(cause);
             }
             return;
         }
@@ -123,43 +190,25 @@ private:
         raise(found);
         if (!copy.is_empty()) {
             raise(check_writable(copy.to));
-            raise(found ? verdict{} : check_source_written(known_, copy));
+            raise_unwritten(found ? verdict{} : check_source_written(known_, copy, call_), copy.from.held());
         }
         if (copy.to.held() != nullptr && (found || !copy.is_empty())) {
-            record_write(copy, *copy.to.held(), found.has_value());
+            record_write(known_, copy, call_, found.has_value());
         }
     }
 
-    void record_write(const copy_view& copy, storage& held, bool faulty) {
-        (copy.given.is_memset ? held.set : held.copied_into) = true;
-        held.suspicion.reset();
-        // One mistake gets one finding, so what a faulty copy left unwritten is not held against later calls.
-        if (faulty) {
-            held.content.forget();
-            return;
-        }
-        for (const box& part : footprint_of(copy, copy.to).boxes) {
-            held.content.write(part);
-        }
-        suspect(held, suspect_partial_write(known_, copy));
-        if (const auto& layer = copy.to.in_array; layer && layer->sibling_layers > 1 && layer->owner) {
-            layer->owner->first_layer_only = warning(
-                rule::one_layer,
-                fmt::format("The copy fills sub-resource 0, which is one of the OpenGL texture's {} layers, and "
-                            "the program never gets another.",
-                            layer->sibling_layers),
-                "Take level 0 of cudaGraphicsResourceGetMappedMipmappedArray for all the layers.", copy.to.origins());
-            layer->owner->first_layer_only->call = call_;
-        }
-    }
-
-    void take(const launched& launch) {
+    /// From the first launch after a surface is made, its array may have been written.
+    void open_surfaces() {
         for (const auto& pending : std::exchange(known_.new_surfaces, {})) {
             if (const auto surface = pending.lock(); surface && !surface->freed && surface->over_array) {
                 surface->over_array->content.forget();
                 surface->over_array->suspicion.reset();
             }
         }
+    }
+
+    void take(const launched& launch) {
+        open_surfaces();
         for (const auto& [value, typed] : launch.handles) {
             if (const auto used = find(known_.accessors, value, call_.context)) {
                 take_argument(*used, typed, launch.kernel.view());
@@ -171,17 +220,17 @@ private:
     void take_argument(accessor& used, bool typed, std::string_view kernel) {
         const verdict dead = check_launch_argument(used, kernel);
         verdict unwritten =
-            !used.is_surface && !used.freed && !dead ? check_sampled_written(known_, used, kernel) : verdict{};
+            !used.is_surface && !used.freed && !dead ? check_sampled_written(known_, used, kernel, call_) : verdict{};
         if (typed) {
             raise(dead);
-            raise(unwritten);
+            raise_unwritten(unwritten, used.data());
             if (!dead && !used.freed) {
                 used.last_launch = call_;
                 used.last_kernel = {kernel};
                 used.waits_at_launch = known_.waits;
             }
         } else if (unwritten && used.over_array && !used.over_array->suspicion) {
-            suspect(*used.over_array, std::move(unwritten));
+            used.over_array->suspicion = placed(std::move(unwritten));
             known_.suspected_arrays.insert(used.over_array);
         }
     }
@@ -191,11 +240,25 @@ private:
         case object_kind::memory: return find(known_.allocations, release.handle);
         case object_kind::array: return find(known_.arrays, release.handle);
         case object_kind::accessor: return find(known_.accessors, release.handle, call_.context);
+        case object_kind::imported: return find(known_.imports, release.handle);
         default: return find(known_.registrations, release.handle);
         }
     }
 
+    void unbind(u64 reference) {
+        if (refused()) {
+            raise_refusal({});
+        } else if (const auto bound = find(known_.accessors, reference, call_.context)) {
+            bound->freed = call_;
+            raise_pending(bound->suspicion, found_);
+        }
+    }
+
     void take(const released& release) {
+        if (release.object == object_kind::binding) {
+            unbind(release.handle);
+            return;
+        }
         const auto object = object_of(release);
         if (refused()) {
             if (!check_release(known_, release, object.get(), false)) {
@@ -219,70 +282,22 @@ private:
         if (release.object == object_kind::accessor) {
             raise(check_destroyed_in_use(known_, static_cast<accessor&>(*object)));
         } else if (release.object == object_kind::registration) {
-            close_registration(static_cast<registration&>(*object), true);
-        } else {
+            end_registration(static_cast<registration&>(*object), true, found_);
+        } else if (release.object == object_kind::array) {
             note_blocking_call();
-            raise_suspicion(static_cast<storage&>(*object));
-        }
-        if (release.object == object_kind::memory) {
+            raise_pending(static_cast<array&>(*object).suspicion, found_);
+        } else if (release.object == object_kind::memory) {
+            note_blocking_call();
+            end_allocation(static_cast<allocation&>(*object), found_);
             static_cast<allocation&>(*object).unseen_writes_at_free = known_.unseen_writes;
         }
     }
 
-    void close_registration(registration& resource, bool orderly) {
-        if (const auto memory = resource.memory.lock()) {
-            memory->freed = resource.freed;
-        }
-        if (const verdict guess = std::exchange(resource.first_layer_only, {}); guess && !resource.other_layers_got) {
-            found_(*guess);
-        }
-        if (orderly && resource.mapped) {
-            raise(
-                error(rule::still_mapped,
-                      "The resource is never unmapped after this call, and OpenGL must not use it while it is mapped.",
-                      "Call cudaGraphicsUnmapResources before OpenGL draws with it.",
-                      {done_by("It was registered", resource.made)}),
-                *resource.last_change);
-        }
-    }
-
-    /// Ends the objects of one context, or with 0 of all.
-    void close(u64 context, bool report_leaks) {
-        const auto end_each = [context](auto& table, auto end) {
-            std::erase_if(table, [&](const auto& entry) {
-                const bool ends = context == 0 || entry.second->made.context == context;
-                if (ends) {
-                    end(*entry.second);
-                }
-                return ends;
-            });
-        };
-        const auto leak = [&](bool must_be_freed, const lifetime& object, const char* kind, const char* free_call) {
-            if (must_be_freed && !object.freed && report_leaks) {
-                raise(warning(rule::leak, fmt::format("The {} that is made here is still alive at exit.", kind),
-                              fmt::format("Call {} after its last use.", free_call)),
-                      object.made);
-            }
-        };
-        // Allocators keep linear memory to the end on purpose.
-        end_each(known_.allocations, [&](allocation& each) { raise_suspicion(each); });
-        end_each(known_.arrays, [&](array& each) {
-            raise_suspicion(each);
-            leak(each.owned, each, "array", "cudaFreeArray");
-        });
-        end_each(known_.accessors, [&](const accessor& each) {
-            leak(!each.is_reference, each, each.kind(),
-                 each.is_surface ? "cudaDestroySurfaceObject" : "cudaDestroyTextureObject");
-        });
-        end_each(known_.registrations, [&](registration& each) {
-            close_registration(each, !each.freed && (context != 0 || known_.exiting));
-            leak(!each.mapped, each, "registration", "cudaGraphicsUnregisterResource");
-        });
-    }
-
-    std::function<void(const finding&)> found_;
+    finding_sink found_;
     state known_;
     api_call call_;
+    /// By its transfer, so that the runtime's refusal, which comes next, needs no finding.
+    bool symbol_copy_is_explained_ = false;
 };
 
 } // namespace

@@ -5,6 +5,12 @@
 namespace texspan::check {
 namespace {
 
+/// The boxes of its storage that a side touches. If they are not `exact`, they hold more.
+struct footprint {
+    std::vector<box> boxes;
+    bool exact = true;
+};
+
 box box_at(const xyz& begin, const xyz& extent) {
     return {begin, {sum(begin.x, extent.x), sum(begin.y, extent.y), sum(begin.z, extent.z)}};
 }
@@ -93,7 +99,33 @@ verdict suspect_width(const state& known, const copy_view& copy) {
                    fmt::format("For {} elements of {} bytes, use {}.", width, factor, size.x), to.origins());
 }
 
-} // namespace
+/// For a read of `total` bytes, of which the last write may have filled a fraction for want of a sizeof.
+verdict blame_units(const storage& held, u64 total, u64 unwritten, const texel_format& format) {
+    const u64 written = total - unwritten;
+    const u64 factor = total % written == 0 ? total / written : 0;
+    const u64 channel = static_cast<u64>(format.bits[0]) / 8;
+    const bool is_unit = format.size() == 0
+                             ? factor == 4 || factor == 8 || factor == 16
+                             : factor == format.size() || factor == channel || factor * channel == format.size();
+    if (!held.last_write_is_narrow || !is_unit) {
+        return std::nullopt;
+    }
+    return warning(rule::width_unit,
+                   fmt::format("This call leaves only {} of {} bytes written, 1 in {}: its size or width counts bytes.",
+                               written, total, factor),
+                   fmt::format("Multiply it by {}{}.", factor,
+                               format.size() != 0 ? fmt::format(", for texels of {} bytes", format.size()) : ""));
+}
+
+/// Puts a finding at the write that fell short. What was suspected of that write at the time says more.
+finding at_last_write(finding found, const storage& held, const note& made, const note& reader) {
+    if (held.suspicion && held.suspicion->broken != rule::unwritten) {
+        found = *held.suspicion;
+    }
+    found.call = held.last_write.value_or(api_call{});
+    found.notes = {made, reader};
+    return found;
+}
 
 footprint footprint_of(const copy_view& copy, const place& side) {
     if (copy.extent.x == 0 || side.held()->size.x == 0) {
@@ -109,70 +141,7 @@ footprint footprint_of(const copy_view& copy, const place& side) {
     return {run_over_rows(begin, begin + copy.extent.x, side.in_array->size.x)};
 }
 
-verdict check_source_written(const state& known, const copy_view& copy) {
-    const storage* held = copy.from.held();
-    if (held == nullptr || copy.given.deferred) {
-        return std::nullopt;
-    }
-    const coverage& content = content_of(known, copy.from);
-    const footprint read = footprint_of(copy, copy.from);
-    u64 total = 0;
-    u64 unwritten = 0;
-    std::optional<box> hole;
-    for (const box& part : read.boxes) {
-        total += part.volume();
-        unwritten += content.unwritten_in(part);
-        hole = hole ? hole : content.first_hole_in(part);
-    }
-    if (unwritten != 0 && unwritten == total) {
-        return error(rule::unwritten, "Nothing has written the memory that is copied from, and no kernel could have.",
-                     "Fill it first; check that the earlier copy has this memory as its destination.",
-                     copy.from.origins());
-    }
-    if (unwritten == 0 || !read.exact) {
-        return std::nullopt;
-    }
-    return warning(rule::unwritten,
-                   fmt::format("Of the {} bytes that are copied, {} have never been written, from {} on.", total,
-                               unwritten,
-                               describe(*hole, *held, copy.from.in_array ? copy.from.in_array->texel_size() : 0)),
-                   "Check the extent of the call that fills it, and that its sizes count bytes where they should.",
-                   copy.from.origins());
-}
-
-verdict check_sampled_written(const state& known, const accessor& texture, std::string_view kernel) {
-    const array* in_array = texture.over_array.get();
-    if (in_array == nullptr && !texture.part) {
-        return std::nullopt;
-    }
-    const storage& held = in_array != nullptr ? static_cast<const storage&>(*in_array) : *texture.over_memory;
-    const coverage& content =
-        in_array != nullptr ? known.content_of(*in_array) : known.content_of(*texture.over_memory);
-    const box part = texture.part.value_or(box{{}, held.size});
-    const std::optional<box> hole = content.first_hole_in(part);
-    if (!hole) {
-        return std::nullopt;
-    }
-    const std::vector notes{in_array != nullptr ? origin("texture's data", *in_array)
-                                                : origin("texture's data", *texture.over_memory)};
-    const std::string given = fmt::format("The kernel `{}` seems to be given a texture", kernel);
-    const u64 unwritten = content.unwritten_in(part);
-    if (unwritten == part.volume()) {
-        return warning(rule::unwritten, given + " whose data nothing has written.",
-                       "Copy the data into it before the launch.", notes);
-    }
-    if (in_array != nullptr && only_first_slice_written(content, *in_array)) {
-        return warning(rule::one_layer,
-                       fmt::format("{} with only the first of its {} layers written.", given, held.size.z),
-                       fill_every_layer(*in_array), notes);
-    }
-    return warning(rule::unwritten,
-                   fmt::format("{} of which {} of {} bytes have never been written, from {} on.", given, unwritten,
-                               part.volume(), describe(*hole, held, in_array != nullptr ? in_array->texel_size() : 0)),
-                   "Check the extent of the copy that fills it, and that its sizes count bytes where they should.",
-                   notes);
-}
-
+/// Asked once the write is recorded.
 verdict suspect_partial_write(const state& known, const copy_view& copy) {
     if (copy.extent.x == 0) {
         return std::nullopt;
@@ -188,6 +157,119 @@ verdict suspect_partial_write(const state& known, const copy_view& copy) {
             fill_every_layer(*held), copy.to.origins());
     }
     return copy.given.dimensions > 1 ? suspect_width(known, copy) : verdict{};
+}
+
+} // namespace
+
+verdict check_source_written(const state& known, const copy_view& copy, const api_call& reader) {
+    const storage* held = copy.from.held();
+    if (held == nullptr || copy.given.deferred) {
+        return std::nullopt;
+    }
+    const coverage& content = content_of(known, copy.from);
+    const footprint read = footprint_of(copy, copy.from);
+    u64 total = 0;
+    u64 unwritten = 0;
+    std::optional<box> hole;
+    for (const box& part : read.boxes) {
+        total += part.volume();
+        unwritten += content.unwritten_in(part);
+        hole = hole ? hole : content.first_hole_in(part);
+    }
+    if (unwritten != 0 && unwritten == total) {
+        // A benchmark has no use for what it copies.
+        return warning(rule::unwritten, "Nothing has written the memory that is copied from, and no kernel could have.",
+                       "Fill it first; check that the earlier copy has this memory as its destination.",
+                       copy.from.origins());
+    }
+    if (unwritten == 0 || !read.exact) {
+        return std::nullopt;
+    }
+    std::vector notes = copy.from.origins();
+    if (verdict cause = blame_units(*held, total, unwritten,
+                                    copy.from.in_array ? copy.from.in_array->shape.format : texel_format{})) {
+        return at_last_write(*cause, *held, notes[0], done_by("All of it is read", reader));
+    }
+    notes.push_back(done_by("It was last written", held->last_write.value_or(api_call{})));
+    return warning(
+        rule::unwritten,
+        fmt::format("Of the {} bytes that are copied, {} have never been written, from {} on.", total, unwritten,
+                    describe(*hole, *held, copy.from.in_array ? copy.from.in_array->texel_size() : 0)),
+        "Check the extent of the call that fills it, and that its sizes count bytes where they should.", notes);
+}
+
+verdict check_sampled_written(const state& known, const accessor& texture, std::string_view kernel,
+                              const api_call& reader) {
+    const array* in_array = texture.over_array.get();
+    if (in_array == nullptr && !texture.part) {
+        return std::nullopt;
+    }
+    const storage& held = *texture.data();
+    const coverage& content =
+        in_array != nullptr ? known.content_of(*in_array) : known.content_of(*texture.over_memory);
+    const box part = texture.part.value_or(box{{}, held.size});
+    const std::optional<box> hole = content.first_hole_in(part);
+    if (!hole) {
+        return std::nullopt;
+    }
+    const note made =
+        in_array != nullptr ? origin("texture's data", *in_array) : origin("texture's data", *texture.over_memory);
+    const std::string user =
+        fmt::format("The kernel `{}` seems to {}", kernel, texture.is_reference ? "use" : "be given");
+    const u64 unwritten = content.unwritten_in(part);
+    if (unwritten == part.volume()) {
+        return warning(rule::unwritten, user + " a texture whose data nothing has written.",
+                       "Copy the data into it before the launch.", {made});
+    }
+    const texel_format& format = in_array != nullptr ? in_array->shape.format : texture.source.format;
+    verdict found = blame_units(held, part.volume(), unwritten, format);
+    if (in_array != nullptr && only_first_slice_written(content, *in_array)) {
+        found = warning(rule::one_layer,
+                        fmt::format("This call leaves only the first of a texture's {} layers written.", held.size.z),
+                        fill_every_layer(*in_array));
+    } else if (!found) {
+        found = warning(rule::unwritten,
+                        fmt::format("This call is the last to write a texture's data, and leaves {} of {} bytes "
+                                    "unwritten, from {} on.",
+                                    unwritten, part.volume(),
+                                    describe(*hole, held, in_array != nullptr ? in_array->texel_size() : 0)),
+                        "Check its extent, and that its sizes count bytes where they should.");
+    }
+    return at_last_write(*found, held, made, {user + " the texture", reader.site});
+}
+
+void record_write(const state& known, const copy_view& copy, const api_call& call, bool faulty) {
+    storage& held = *copy.to.held();
+    (copy.given.is_memset ? held.set : held.copied_into) = true;
+    held.suspicion.reset();
+    held.last_write = call;
+    held.last_write_is_narrow = !copy.given.in_texels && copy.to.position == xyz{} &&
+                                (copy.given.dimensions == 1 || copy.extent.x < held.size.x);
+    const footprint written = footprint_of(copy, copy.to);
+    if (const auto& memory = copy.to.in_memory) {
+        memory->padding_written = memory->padding_written || !written.exact || written.boxes[0].end.x > held.size.x;
+    }
+    // One mistake gets one finding, so what a faulty copy left unwritten is not held against later calls.
+    if (faulty) {
+        held.content.forget();
+        return;
+    }
+    for (const box& part : written.boxes) {
+        held.content.write(part);
+    }
+    held.suspicion = suspect_partial_write(known, copy);
+    if (held.suspicion) {
+        held.suspicion->call = call;
+    }
+    if (const auto& layer = copy.to.in_array; layer && layer->sibling_layers > 1 && layer->owner) {
+        layer->owner->first_layer_only = warning(
+            rule::one_layer,
+            fmt::format("The copy fills sub-resource 0, which is one of the OpenGL texture's {} layers, and "
+                        "the program never gets another.",
+                        layer->sibling_layers),
+            "Take level 0 of cudaGraphicsResourceGetMappedMipmappedArray for all the layers.", copy.to.origins());
+        layer->owner->first_layer_only->call = call;
+    }
 }
 
 } // namespace texspan::check

@@ -40,7 +40,12 @@ verdict check_empty(const copy_view& copy) {
                                         extent.x, extent.y, extent.z),
                             "Give the size of the data, or skip the call.", copy.to.origins());
     if (extent.x != 0 && copy.given.dimensions == 3) {
-        found.level = has_array ? severity::error : severity::warning;
+        // An axis that the array has may be zero in the last slab of a loop.
+        const auto lacks_axis = [&](const place* side) {
+            return side->in_array &&
+                   (extent.y == 0 ? side->in_array->shape.extent.y : side->in_array->shape.extent.z) == 0;
+        };
+        found.level = std::ranges::any_of(copy.sides(), lacks_axis) ? severity::error : severity::warning;
         found.fix =
             fmt::format("Use {} x {} x {}: an axis that an array lacks is 0 when allocating, but 1 when copying.",
                         extent.x, std::max<u64>(extent.y, 1), std::max<u64>(extent.z, 1));
@@ -175,16 +180,21 @@ verdict check_transfer(const state& known, const copy_view& copy, bool refused) 
         };
     };
     const bool sized = copy.extent.x != 0;
+    const auto is_sized_array = [&](const place& side) { return sized && side.in_array && side.in_array->size.x != 0; };
     return first_of(
         [&] { return check_descriptor(copy); },
         on_sides([&](const place& side) { return check_handle(known, copy, side, refused); }),
         on_sides([&](const place& side) { return refused ? check_direction(copy, side) : verdict{}; }),
         [&] { return refused && copy.given.in_texels ? check_texel_sizes_agree(copy) : verdict{}; },
-        on_sides([&](const place& side) { return sized && side.in_array ? check_array_side(copy, side) : verdict{}; }),
+        on_sides([&](const place& side) { return is_sized_array(side) ? check_array_side(copy, side) : verdict{}; }),
         on_sides([&](const place& side) {
             return sized && !side.is_array() ? check_memory_side(copy, side, refused) : verdict{};
         }),
         [&] { return check_overlap(copy); }, on_sides([&](const place& side) {
+            // CUDA copies part of a texel, such as one channel, where it is asked to.
+            return is_sized_array(side) ? error_only_if(refused, check_whole_texels(copy, side)) : verdict{};
+        }),
+        on_sides([&](const place& side) {
             return sized && !side.is_array() ? guess_at_memory_side(copy, side) : verdict{};
         }));
 }

@@ -8,6 +8,7 @@ place locate(const state& known, const copy_side& side, std::string_view role) {
 
     if (const auto memory = known.allocation_at(side.pointer); memory && !memory->freed && side.array == 0) {
         found.in_memory = memory;
+        found.history_is_known = memory->epoch == known.epoch_of(*memory);
     }
     return found;
 }

@@ -13,6 +13,8 @@ struct place {
     std::shared_ptr<allocation> in_memory;
     /// With x in bytes.
     xyz position;
+    /// Nothing but the copies and memsets that were seen can have written `in_memory`.
+    bool history_is_known = false;
 
     bool is_array() const { return given.array != 0; }
     storage* held() const { return in_array ? static_cast<storage*>(in_array.get()) : in_memory.get(); }

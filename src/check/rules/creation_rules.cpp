@@ -119,15 +119,16 @@ verdict check_surface(const state& known, const surface_created& surface, bool r
         return found;
     }
     const auto held = find(known.arrays, surface.source.handle);
-    if (!held || (held->owner ? held->owner->settings.surface : held->shape.surface)) {
+    // NVIDIA's own sample of mipmaps writes to levels that lack the flag.
+    if (!held || (held->whole && !refused) || (held->owner ? held->owner->settings.surface : held->shape.surface)) {
         return std::nullopt;
     }
-    return error(
-        rule::surface_flag,
-        "The array was made without the flag for surfaces, so what a kernel reads or writes there is undefined.",
-        held->owner ? "Register the texture with cudaGraphicsRegisterFlagsSurfaceLoadStore."
-                    : "Allocate the array with cudaArraySurfaceLoadStore.",
-        {held->owner ? done_by("It was registered", held->owner->made) : origin("surface's data", *held)});
+    return error(rule::surface_flag,
+                 fmt::format("The array was made without the flag for surfaces{}.",
+                             refused ? "" : ", so what a kernel reads or writes there is undefined"),
+                 held->owner ? "Register the texture with cudaGraphicsRegisterFlagsSurfaceLoadStore."
+                             : "Allocate the array with cudaArraySurfaceLoadStore.",
+                 {held->owner ? done_by("It was registered", held->owner->made) : origin("surface's data", *held)});
 }
 
 } // namespace texspan::check

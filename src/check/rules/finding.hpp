@@ -31,6 +31,7 @@ enum class rule {
     use_after_free,
     destroyed_in_use,
     leak,
+    not_bound,
     read_only,
     not_mapped,
     still_mapped,
@@ -44,10 +45,11 @@ inline constexpr std::array<std::string_view, static_cast<std::size_t>(rule::fai
     "pitch",        "slice_height", "row_width",      "width_unit",       "texel_size",    "empty_copy",
     "one_layer",    "direction",    "host_overrun",   "device_overrun",   "array_overrun", "overlap",
     "unwritten",    "format",       "limit",          "alignment",        "descriptor",    "ignored_setting",
-    "surface_flag", "wrong_handle", "use_after_free", "destroyed_in_use", "leak",          "read_only",
-    "not_mapped",   "still_mapped", "gl_storage",     "gl_context",       "failed_call"};
+    "surface_flag", "wrong_handle", "use_after_free", "destroyed_in_use", "leak",          "not_bound",
+    "read_only",    "not_mapped",   "still_mapped",   "gl_storage",       "gl_context",    "failed_call"};
 
-/// An error is certain, and a warning is a guess.
+/// An error is certain: CUDA refused the call, or the call leaves its memory, breaks a condition of CUDA's manual or
+/// does not do what it says. What a correct program might do is at most a warning.
 enum class severity { warning, error };
 
 /// A sentence, which the report ends with `link` and the site's file and line if those are known.
@@ -63,6 +65,7 @@ struct finding {
     std::string problem;
     std::string fix;
     std::vector<note> notes;
+    /// Left empty for the call at hand.
     api_call call;
 };
 

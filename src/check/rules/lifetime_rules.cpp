@@ -10,6 +10,11 @@ verdict check_usable(const storage& held, std::string_view role, const note& mad
         return error(rule::use_after_free, fmt::format("The {} has been freed.", role), "Free it after its last use.",
                      {made, done_by("It was freed", *freed)});
     }
+    if (held.imported && held.imported->freed) {
+        return error(rule::use_after_free, fmt::format("The {} lies in external memory that has been destroyed.", role),
+                     "Destroy the external memory after the last use of what is mapped onto it.",
+                     {made, done_by("The external memory was destroyed", *held.imported->freed)});
+    }
     if (held.owner && !held.owner->mapped) {
         return error(rule::not_mapped, fmt::format("The {} belongs to an OpenGL resource that is not mapped.", role),
                      "Map the resource, get the array or pointer again, and unmap after its last use.",
@@ -66,7 +71,8 @@ verdict check_launch_argument(const accessor& used, std::string_view kernel) {
     }
     if (found) {
         found->level = severity::warning;
-        found->problem = fmt::format("The kernel `{}` seems to be given a {}. {}", kernel, kind, found->problem);
+        found->problem = fmt::format("The kernel `{}` seems to {} a {}. {}", kernel,
+                                     used.is_reference ? "use" : "be given", kind, found->problem);
     }
     return found;
 }
@@ -138,27 +144,6 @@ verdict check_refused_mapping(const registration* resource, int code) {
         return error(rule::not_mapped, "The resource is not mapped.", "Call cudaGraphicsMapResources first.", notes);
     }
     return std::nullopt;
-}
-
-verdict explain_refusal(int code) {
-    constexpr std::array<std::pair<int, const char*>, 9> meanings{
-        {{status::invalid_value, "invalid argument"},
-         {status::invalid_pitch, "invalid pitch"},
-         {status::invalid_channel_descriptor, "invalid channel descriptor"},
-         {status::invalid_direction, "invalid direction"},
-         {status::invalid_filter_setting, "invalid filter setting"},
-         {status::invalid_norm_setting, "invalid read mode"},
-         {status::already_mapped, "already mapped"},
-         {status::not_mapped, "not mapped"},
-         {status::invalid_handle, "invalid handle"}}};
-    const auto* const found = std::ranges::find(meanings, code, &std::pair<int, const char*>::first);
-    if (found == meanings.end()) {
-        return std::nullopt;
-    }
-    return error(rule::failed_call,
-                 fmt::format("CUDA refused the call with error {} ({}), for a reason that no rule here knows.", code,
-                             found->second),
-                 "Run with CUDA_LOG_FILE=stderr, which may give the driver's reason.");
 }
 
 } // namespace texspan::check

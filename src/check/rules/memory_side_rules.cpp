@@ -93,36 +93,52 @@ verdict check_slice_holds_rows(const copy_view& copy, const place& side) {
                               std::max(needed, pitched(side) != nullptr ? pitched(side)->size.y : 0));
 }
 
-verdict check_against_allocation(const copy_view& copy, const place& side, const allocation& memory) {
-    // A multiple steps over rows or slices, and memory with no padding is as good as one run of bytes.
-    if (copy.has_rows() && side.given.pitch % memory.pitch != 0) {
-        if (memory.pitch == memory.size.x && side.given.pitch == copy.extent.x) {
-            return std::nullopt;
-        }
-        return error(rule::pitch,
-                     fmt::format("The {}'s pitch is given as {} bytes, but it was allocated with a pitch of {}.",
-                                 side.role, side.given.pitch, memory.pitch),
-                     fmt::format("Use the pitch that the allocation returned, {}, in bytes.", memory.pitch),
-                     side.origins());
-    }
-    if ((copy.extent.z > 1 || side.position.z > 0) && memory.size.z > 1 &&
-        product(side.given.pitch, side.given.slice_rows) % (memory.pitch * memory.size.y) != 0) {
-        return wrong_slice_height(copy, side, fmt::format("it was allocated with {}", memory.size.y), memory.size.y);
-    }
+verdict check_row_width(const copy_view& copy, const place& side, const allocation& memory) {
     const u64 x = sum(side.given.pointer - memory.begin, side.position.x) % memory.pitch;
     const bool takes_padding_too = x == 0 && copy.extent.x % memory.pitch == 0;
-    if (sum(x, copy.extent.x) <= memory.size.x || takes_padding_too) {
+    const bool is_one_run = !copy.has_rows() && copy.extent.x > memory.pitch;
+    if (sum(x, copy.extent.x) <= memory.size.x || takes_padding_too || is_one_run) {
         return std::nullopt;
     }
     const bool in_elements = x == 0 && copy.extent.x % memory.size.x == 0;
     const bool only_set = &side == &copy.from && memory.set && !memory.copied_into;
-    return error(rule::row_width,
-                 fmt::format("The call takes {} bytes of each row{}, but the {}'s rows were allocated {} bytes wide.{}",
-                             copy.extent.x, x != 0 ? fmt::format(" from byte {}", x) : "", side.role, memory.size.x,
-                             only_set ? " No data has been copied into it either: it has had only a memset." : ""),
-                 fmt::format("Allocate rows {} bytes wide{}.", sum(x, copy.extent.x),
-                             in_elements ? ": the width of pitched memory counts bytes, not elements" : ""),
-                 side.origins());
+    // Most of what is read then lies outside of what was asked for, and holds nothing.
+    const bool certain =
+        in_elements && &side == &copy.from && side.history_is_known && !memory.padding_written && !copy.given.deferred;
+    return error_only_if(
+        certain,
+        warning(rule::row_width,
+                fmt::format("The call takes {} bytes of each row{}, but the {}'s rows were allocated {} bytes wide.{}",
+                            copy.extent.x, x != 0 ? fmt::format(" from byte {}", x) : "", side.role, memory.size.x,
+                            only_set ? " No data has been copied into it either: it has had only a memset." : ""),
+                fmt::format("Allocate rows {} bytes wide{}.", sum(x, copy.extent.x),
+                            in_elements ? ": the width of pitched memory counts bytes, not elements" : ""),
+                side.origins()));
+}
+
+/// Pitched memory is the program's to use in any layout that fits, padding included, so these are mostly guesses.
+verdict guess_from_allocation(const copy_view& copy, const place& side) {
+    if (copy.given.dimensions == 1 || pitched(side) == nullptr) {
+        return std::nullopt;
+    }
+    const allocation& memory = *pitched(side);
+    if (copy.has_rows() && side.given.pitch % memory.pitch != 0) {
+        if (!memory.is_mistaken_pitch(side.given.pitch, copy.extent.x)) {
+            return std::nullopt;
+        }
+        return warning(rule::pitch,
+                       fmt::format("The {}'s pitch is given as {} bytes, but it was allocated with a pitch of {}.",
+                                   side.role, side.given.pitch, memory.pitch),
+                       fmt::format("Use the pitch that the allocation returned, {}, in bytes.", memory.pitch),
+                       side.origins());
+    }
+    if ((copy.extent.z > 1 || side.position.z > 0) && memory.size.z > 1 &&
+        product(side.given.pitch, side.given.slice_rows) % (memory.pitch * memory.size.y) != 0) {
+        return error_only_if(
+            false,
+            wrong_slice_height(copy, side, fmt::format("it was allocated with {}", memory.size.y), memory.size.y));
+    }
+    return check_row_width(copy, side, memory);
 }
 
 verdict check_bounds(const copy_view& copy, const place& side) {
@@ -130,6 +146,19 @@ verdict check_bounds(const copy_view& copy, const place& side) {
     const std::optional<u64> room = side.room();
     if (!room || end <= *room) {
         return std::nullopt;
+    }
+    if (verdict cause = guess_from_allocation(copy, side); cause && cause->broken != rule::row_width) {
+        return error_only_if(true, std::move(cause));
+    }
+    if (side.given.holds_pointer) {
+        return error(
+            rule::host_overrun,
+            fmt::format("The {} holds pointers and not the data, as a float** or a vector of vectors does. The "
+                        "call takes {} bytes from there, and the pointers end after {}.",
+                        side.role, end, *room),
+            "A copy does not follow pointers. Keep all rows in one block and pass its first element, or copy "
+            "each row by itself.",
+            side.origins());
     }
     const u64 pitch = side.given.pitch;
     const u64 slice = product(copy.extent.x, copy.extent.y);
@@ -180,14 +209,13 @@ verdict check_memory_side(const copy_view& copy, const place& side, bool refused
                        ? check_slice_holds_rows(copy, side)
                        : verdict{};
         },
-        [&] {
-            const allocation* memory = pitched(side);
-            return dimensions > 1 && memory != nullptr ? check_against_allocation(copy, side, *memory) : verdict{};
-        },
         [&] { return check_bounds(copy, side); });
 }
 
 verdict guess_at_memory_side(const copy_view& copy, const place& side) {
+    if (verdict found = guess_from_allocation(copy, side)) {
+        return found;
+    }
     const allocation* memory = pitched(side);
     if (copy.given.dimensions == 1 && memory != nullptr && side.given.pointer == memory->begin &&
         memory->pitch != memory->size.x && copy.extent.x > memory->size.x &&

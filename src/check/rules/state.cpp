@@ -36,7 +36,7 @@ std::string text(const xyz& extent) {
 }
 
 note origin(std::string_view role, const array& held) {
-    const std::string texels = held.texel_size() != 0 ? fmt::format(" of {} bytes", held.texel_size()) : "";
+    const std::string texels = held.texel_size() != 0 ? " of " + counted(held.texel_size(), "byte") : "";
     return {fmt::format("The {}, {} array of {} texels{}, comes from {}", role, held.shape.layered ? "a layered" : "an",
                         text(held.shape.extent), texels, held.made.name.view()),
             held.made.site};
@@ -64,6 +64,11 @@ note origin(std::string_view role, const host_block& block) {
     case host_block::kind::static_data: return in("a binary's image", "");
     default: return in("a run of readable memory", "");
     }
+}
+
+note origin(const imported_memory& memory) {
+    return {fmt::format("The external memory, {} bytes, comes from {}", memory.size, memory.made.name.view()),
+            memory.made.site};
 }
 
 note done_by(std::string_view what, const api_call& call) {

@@ -32,6 +32,10 @@ struct registration : lifetime {
     std::optional<finding> first_layer_only;
 };
 
+struct imported_memory : lifetime {
+    u64 size = 0;
+};
+
 struct storage : lifetime {
     /// Bytes of a row, rows and slices, none of them zero. For an array of an unknown format, x is zero.
     xyz size;
@@ -40,11 +44,16 @@ struct storage : lifetime {
     u64 epoch = 0;
     bool copied_into = false;
     bool set = false;
+    std::optional<api_call> last_write;
+    /// Whether that call's size, or else its width, is in bytes and is what kept it from filling more.
+    bool last_write_is_narrow = false;
     /// A guess that a later write withdraws. It is raised when the storage or the process ends.
     std::optional<finding> suspicion;
 
     /// Set where the storage is OpenGL's.
     std::shared_ptr<registration> owner;
+    /// Set where it is mapped onto another API's memory.
+    std::shared_ptr<imported_memory> imported;
 };
 
 struct allocation : storage {
@@ -52,15 +61,25 @@ struct allocation : storage {
     memory_space space = memory_space::device;
     /// Zero for memory that is one run of bytes.
     u64 pitch = 0;
+    /// Whether a copy or a memset may have reached past the width of its rows.
+    bool padding_written = false;
     u64 unseen_writes_at_free = 0;
+    /// Raised at the end, unless some texture has covered more or another part.
+    std::optional<finding> short_texture;
+    bool has_other_textures = false;
 
     u64 bytes() const { return pitch == 0 ? size.x : pitch * size.y * size.z; }
+    /// Whether rows `row` bytes wide and `given` apart look like those that were allocated, at another pitch. A
+    /// multiple of the pitch steps over rows, and narrower rows are a diagonal, a channel or a smaller image.
+    bool is_mistaken_pitch(u64 given, u64 row) const {
+        return given % pitch != 0 && (row == size.x || given == size.x);
+    }
 };
 
 struct array : storage {
     array_shape shape;
     unsigned levels = 0;
-    /// Whether the program has to free it: false for a level, a plane and another API's array.
+    /// Whether the program has to free it: false for a level, a plane and OpenGL's array.
     bool owned = false;
     std::shared_ptr<array> whole;
     /// For one layer of an OpenGL texture, how many that has.
@@ -77,10 +96,16 @@ struct accessor : lifetime {
     std::shared_ptr<allocation> over_memory;
     /// The part of `over_memory` that it covers, where that is a box.
     std::optional<box> part;
+    texture_source source;
+    /// Of texspan::legacy's references: a refused bind has had its finding, so what follows from it gets none.
+    bool last_bind_was_refused = false;
+    /// A guess from the settings at the bind, raised at the end unless a launch has shown those that count.
+    std::optional<finding> suspicion;
     std::optional<api_call> last_launch;
     short_text<64> last_kernel;
     u64 waits_at_launch = 0;
 
+    storage* data() const { return over_array ? static_cast<storage*>(over_array.get()) : over_memory.get(); }
     const char* kind() const { return is_surface ? "surface" : "texture"; }
 };
 
@@ -92,6 +117,7 @@ struct state {
     std::map<u64, std::shared_ptr<array>> arrays;
     accessor_table accessors;
     std::map<u64, std::shared_ptr<registration>> registrations;
+    std::map<u64, std::shared_ptr<imported_memory>> imports;
     /// Surfaces made since the last launch.
     std::vector<std::weak_ptr<accessor>> new_surfaces;
     /// Arrays that a kernel may have sampled unwritten, until a graph that may have written them runs.
@@ -135,6 +161,7 @@ std::string text(const xyz& extent);
 note origin(std::string_view role, const array& held);
 note origin(std::string_view role, const allocation& held);
 note origin(std::string_view role, const host_block& block);
+note origin(const imported_memory& memory);
 /// "It was freed by cudaFree"
 note done_by(std::string_view what, const api_call& call);
 

@@ -47,6 +47,7 @@ std::shared_ptr<accessor> make_accessor(const state& known, const api_call& call
     auto made = std::make_shared<accessor>();
     made->made = call;
     made->is_reference = is_reference;
+    made->source = source;
     if (source.type == texture_source::kind::array) {
         made->over_array = find(known.arrays, source.handle);
     } else if (const auto memory = known.allocation_at(source.handle); memory && !memory->freed) {
@@ -84,6 +85,7 @@ void track(state& known, const api_call& call, const array_part_got& part) {
         whole->suspicion.reset();
         added.whole = whole;
         added.owner = whole->owner;
+        added.imported = whole->imported;
     }
 }
 
@@ -128,6 +130,24 @@ void track(state& known, const api_call& call, const mapped_part_got& part) {
     added.sibling_layers = part.layers;
     if (owner && (part.layer != 0 || part.layers == 0)) {
         owner->other_layers_got = true;
+    }
+}
+
+void track(state& known, const api_call& call, const memory_imported& memory) {
+    imported_memory& added = *(known.imports[memory.handle] = std::make_shared<imported_memory>());
+    added.made = call;
+    added.size = memory.size;
+}
+
+void track(state& known, const api_call& call, const import_mapped& part) {
+    const auto imported = find(known.imports, part.imported);
+    if (part.levels != 0) {
+        array& added = add_array(known, call, part.handle, part.shape);
+        added.owned = true;
+        added.levels = part.levels;
+        added.imported = imported;
+    } else if (part.size != 0) {
+        add_allocation(known, call, {part.handle, memory_space::device, {part.size, 1, 1}}).imported = imported;
     }
 }
 

@@ -14,5 +14,7 @@ void track(state& known, const api_call& call, const surface_created& surface);
 void track(state& known, const api_call& call, const registered& settings);
 void track(state& known, const api_call& call, const map_flags_set& flags);
 void track(state& known, const api_call& call, const mapped_part_got& part);
+void track(state& known, const api_call& call, const memory_imported& memory);
+void track(state& known, const api_call& call, const import_mapped& part);
 
 } // namespace texspan::check

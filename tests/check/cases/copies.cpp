@@ -24,7 +24,7 @@ CASE(width_given_as_the_pitch_of_an_allocation) {
     void* memory = nullptr;
     size_t pitch = 0;
     ok(cudaMallocPitch(&memory, &pitch, 28, 5));
-    ok(cudaMemcpy2D(memory, faulty ? 28 : pitch, host.data(), 28, 28, 5, up)); // error: pitch
+    ok(cudaMemcpy2D(memory, faulty ? 28 : pitch, host.data(), 28, 28, 5, up)); // warning: pitch
 }
 
 CASE(flat_copy_into_pitched_memory) {
@@ -43,7 +43,7 @@ CASE(box_with_its_own_height_as_ysize) {
     cudaPitchedPtr volume = zeroed_volume({28, 5, 3});
     volume.ysize = faulty ? 2 : 5;
     const auto copy = copy_of(volume, cudaPitchedPtr{host.data(), 8, 8, 2}, {8, 2, 2});
-    ok(cudaMemcpy3D(&copy)); // error: slice_height
+    ok(cudaMemcpy3D(&copy)); // warning: slice_height
 }
 
 CASE(larger_depth_as_ysize) {
@@ -108,7 +108,7 @@ CASE(position_in_bytes_beside_an_array) {
 CASE(array_offset_in_texels) {
     std::vector<float> host = ramp(35);
     cudaArray_t array = new_array({7, 5, 0});
-    ok(cudaMemcpy2DToArray(array, faulty ? 1 : 4, 0, host.data(), 28, 24, 5, up)); // error: width_unit
+    ok(cudaMemcpy2DToArray(array, faulty ? 1 : 4, 0, host.data(), 28, 24, 5, up)); // warning: width_unit
     ok(cudaFreeArray(array));
 }
 
@@ -177,6 +177,58 @@ CASE(past_a_symbol_source) {
     ok(cudaMemcpyToSymbol(weights_symbol(), host.data(), 28)); // error: host_overrun
 }
 
+CASE(past_a_symbol) {
+    std::vector<float> host = ramp(9);
+    ok(cudaMemcpyToSymbol(weights_symbol(), host.data(), 24, faulty ? 8 : 4));               // error: device_overrun
+    ok(cudaMemcpyFromSymbolAsync(host.data(), weights_symbol(), faulty ? 36 : 28, 0, down)); // error: device_overrun
+}
+
+CASE(address_of_a_pointer_as_a_symbol) {
+    const void* symbol = weights_symbol();
+    ok(cudaMemcpyToSymbol(faulty ? &symbol : symbol, ramp(7).data(), 28)); // error: wrong_handle
+}
+
+CASE(null_into_a_symbol) {
+    const std::vector<float> host = ramp(7);
+    ok(cudaMemcpyToSymbol(weights_symbol(), faulty ? nullptr : host.data(), 28)); // error: wrong_handle
+}
+
+CASE(symbol_copy_reversed) {
+    ok(cudaMemcpyToSymbol(weights_symbol(), ramp(7).data(), 28, 0, faulty ? down : up)); // error: direction
+}
+
+CASE(row_pointers_as_a_matrix) {
+    std::vector<std::vector<float>> rows(5, ramp(7));
+    std::vector<float*> table;
+    table.reserve(rows.size());
+    for (std::vector<float>& row : rows) {
+        table.push_back(row.data());
+    }
+    float** matrix = table.data();
+    cudaArray_t array = new_array({7, 5, 0});
+    if (faulty) {
+        ok(cudaMemcpy2DToArray(array, 0, 0, matrix, 28, 28, 5, up)); // error: host_overrun
+        ok(cudaMemcpy(zeroed_memory(140), rows.data(), 140, up));    // error: host_overrun
+    }
+    for (size_t y = 0; y < 5; ++y) {
+        ok(cudaMemcpy2DToArray(array, 0, y, matrix[y], 28, 28, 1, up));
+    }
+    ok(cudaFreeArray(array));
+}
+
+CASE(local_row_pointers_as_a_matrix) {
+    std::vector<float> flat = ramp(35);
+    float* matrix[5]{&flat[0], &flat[7], &flat[14], &flat[21], &flat[28]};
+    const void* source = faulty ? static_cast<void*>(matrix) : matrix[0];
+    ok(cudaMemcpy(zeroed_memory(140), source, 140, up)); // error: host_overrun
+}
+
+CASE(pitch_that_leaves_the_allocation) {
+    const cudaPitchedPtr rows = zeroed_volume({28, 5, 1});
+    const size_t pitch = faulty ? rows.pitch * 2 - 28 : rows.pitch;
+    ok(cudaMemcpy2D(rows.ptr, pitch, ramp(35).data(), 28, 28, 5, up)); // error: pitch
+}
+
 CASE(direction_reversed) {
     std::vector<float> host = ramp(35);
     cudaArray_t array = new_array({7, 5, 0});
@@ -216,15 +268,23 @@ CASE(download_of_nothing_written) {
     if (!faulty) {
         ok(cudaMemset(memory, 0, 140));
     }
-    ok(cudaMemcpy(host.data(), memory, 140, down)); // error: unwritten
+    ok(cudaMemcpy(host.data(), memory, 140, down)); // warning: unwritten
 }
 
 CASE(download_of_a_part_written) {
     std::vector<float> host = ramp(35);
     void* memory = nullptr;
     ok(cudaMallocAsync(&memory, 140, nullptr));
-    ok(cudaMemcpy(memory, host.data(), faulty ? 35 : 140, up));
+    ok(cudaMemcpy(memory, host.data(), faulty ? 100 : 140, up));
     ok(cudaMemcpy(host.data(), memory, 140, down)); // warning: unwritten
+}
+
+CASE(upload_that_counts_elements) {
+    std::vector<float> host = ramp(35);
+    void* memory = nullptr;
+    ok(cudaMalloc(&memory, 140));
+    ok(cudaMemcpy(memory, host.data(), faulty ? 35 : 140, up)); // warning: width_unit
+    ok(cudaMemcpy(host.data(), memory, 140, down));
 }
 
 CASE_ALONE(copy_from_freed_memory) {

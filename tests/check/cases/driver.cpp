@@ -70,7 +70,7 @@ CASE(driver_memset_with_the_wrong_pitch) {
     CUdeviceptr memory = 0;
     size_t pitch = 0;
     ok(DRIVER(cuMemAllocPitch)(&memory, &pitch, 28, 5, 4));
-    ok(DRIVER(cuMemsetD2D32Async)(memory, faulty ? pitch / 4 : pitch, 0, 7, 5, nullptr)); // error: pitch
+    ok(DRIVER(cuMemsetD2D32Async)(memory, faulty ? pitch / 4 : pitch, 0, 7, 5, nullptr)); // warning: pitch
 }
 
 CASE(reference_sampled_before_any_write) {
@@ -95,5 +95,15 @@ CASE(reference_mirrors_without_normalized_coordinates) {
     ok(DRIVER(cuTexRefSetAddressMode)(state.image, 0, CU_TR_ADDRESS_MODE_MIRROR));
     ok(DRIVER(cuTexRefSetFlags)(state.image, faulty ? 0 : CU_TRSF_NORMALIZED_COORDINATES));
     void* all[]{&state.out};
-    ok(DRIVER(cuLaunchKernel)(state.kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, all, nullptr)); // error: ignored_setting
+    ok(DRIVER(cuLaunchKernel)(state.kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, all, nullptr)); // warning: ignored_setting
+}
+
+CASE(driver_launch_of_too_many_threads) {
+    program state;
+    const std::vector<float> host = ramp(35);
+    const CUDA_MEMCPY2D copy = state.upload(host.data(), 28);
+    ok(DRIVER(cuMemcpy2D)(&copy));
+    void* all[]{&state.out};
+    const unsigned side = faulty ? 33 : 32;
+    ok(DRIVER(cuLaunchKernel)(state.kernel, 1, 1, 1, side, 32, 1, 0, nullptr, all, nullptr)); // error: limit
 }

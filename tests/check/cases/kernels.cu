@@ -30,6 +30,14 @@ __global__ void count_to(size_t count, float* out) {
     *out = static_cast<float>(count) + weights[0];
 }
 
+__global__ void fetch_each(cudaTextureObject_t texture, float* out) {
+    out[threadIdx.x] = tex1Dfetch<float>(texture, static_cast<int>(threadIdx.x));
+}
+
+__global__ void count_up(float* out) {
+    out[threadIdx.x] = static_cast<float>(threadIdx.x + 1);
+}
+
 float* output(size_t count = 105) {
     return static_cast<float*>(zeroed_memory(count * sizeof(float)));
 }
@@ -46,6 +54,14 @@ const dim3 rows{5, 3};
 
 const void* weights_symbol() {
     return weights;
+}
+
+void fetch_linear(cudaTextureObject_t texture, float* out, unsigned count, cudaStream_t stream) {
+    fetch_each<<<1, count, 0, stream>>>(texture, out);
+}
+
+void write_ramp(float* out, unsigned count, cudaStream_t stream) {
+    count_up<<<1, count, 0, stream>>>(out);
 }
 
 std::vector<float> read_texels(cudaTextureObject_t texture, cudaExtent extent) {
@@ -75,10 +91,92 @@ CASE(sampled_through_a_member_when_partly_written) {
     std::vector<float> host = ramp(105);
     cudaArray_t array = new_array({7, 5, 3});
     const auto copy = copy_of({host.data(), 28, 7, 5}, array, {7, faulty ? 3U : 5U, 3});
-    ok(cudaMemcpy3D(&copy));
+    ok(cudaMemcpy3D(&copy)); // warning: unwritten
     const cudaTextureObject_t texture = new_texture(array);
-    fetch_member<<<1, 1>>>({2, texture}, output()); // warning: unwritten
+    fetch_member<<<1, 1>>>({2, texture}, output());
     finish(texture, array);
+}
+
+CASE(sampled_when_partly_written) {
+    std::vector<float> host = ramp(105);
+    cudaArray_t array = new_array({7, 5, 3});
+    const auto copy = copy_of({host.data(), 28, 7, 5}, array, {7, faulty ? 3U : 5U, 3});
+    ok(cudaMemcpy3D(&copy)); // warning: unwritten
+    const cudaTextureObject_t texture = new_texture(array);
+    take<<<1, 1>>>(texture);
+    finish(texture, array);
+}
+
+CASE(sampled_with_a_quarter_of_each_row) {
+    cudaArray_t array = new_array({8, 5, 0}, 0, cudaCreateChannelDesc<float4>());
+    const size_t row = 8 * (faulty ? sizeof(float) : sizeof(float4));
+    ok(cudaMemcpy2DToArray(array, 0, 0, ramp(160).data(), row, row, 5, up)); // warning: width_unit
+    const cudaTextureObject_t texture = new_texture(array);
+    take<<<1, 1>>>(texture);
+    finish(texture, array);
+}
+
+CASE(sampled_after_rows_that_count_texels) {
+    cudaArray_t array = new_array({12, 5, 0});
+    ok(cudaMemcpy2DToArray(array, 0, 0, ramp(60).data(), 48, faulty ? 12 : 48, 5, up)); // warning: width_unit
+    const cudaTextureObject_t texture = new_texture(array);
+    take<<<1, 1>>>(texture);
+    finish(texture, array);
+}
+
+CASE(sampled_after_a_flat_copy_that_counts_texels) {
+    cudaArray_t array = new_array({12, 5, 0});
+    ok(cudaMemcpyToArray(array, 0, 0, ramp(60).data(), faulty ? 60 : 240, up)); // warning: width_unit
+    const cudaTextureObject_t texture = new_texture(array);
+    take<<<1, 1>>>(texture);
+    finish(texture, array);
+}
+
+CASE(fetched_after_an_upload_that_counts_elements) {
+    void* memory = nullptr;
+    ok(cudaMalloc(&memory, 140));
+    ok(cudaMemcpy(memory, ramp(35).data(), faulty ? 35 : 140, up)); // warning: width_unit
+    const cudaTextureObject_t texture = new_texture(linear_source(memory, 140));
+    take<<<1, 1>>>(texture);
+    finish(texture, nullptr);
+}
+
+CASE(grid_and_block_swapped) {
+    const dim3 grid{45, 37};
+    const dim3 block{7, 5};
+    take<<<faulty ? block : grid, faulty ? grid : block>>>(0); // error: limit
+    ok(cudaGetLastError());
+}
+
+CASE(grid_too_tall) {
+    take<<<faulty ? dim3{1, 70001} : dim3{70001}, 1>>>(0); // error: limit
+    ok(cudaGetLastError());
+}
+
+CASE(grid_rounded_down_to_nothing) {
+    take<<<(faulty ? 35 : 35 + 255) / 256, 256>>>(0); // warning: limit
+    ok(cudaGetLastError());
+}
+
+CASE(shared_memory_past_the_default) {
+    ok(cudaFuncSetAttribute(count_up, cudaFuncAttributeMaxDynamicSharedMemorySize, faulty ? 49152 : 60000));
+    cudaLaunchConfig_t shape{1, 1, 60000, nullptr, nullptr, 0};
+    ok(cudaLaunchKernelEx(&shape, count_up, output())); // error: limit
+}
+
+CASE(cooperative_launch_of_too_many_blocks) {
+    cudaTextureObject_t none = 0;
+    void* arguments[]{&none};
+    const auto* kernel = reinterpret_cast<const void*>(take);
+    const unsigned blocks = faulty ? 1000003 : 3;
+    ok(cudaLaunchCooperativeKernel(kernel, blocks, 32, arguments, 0, nullptr)); // error: failed_call
+}
+
+CASE_ALONE(launch_of_a_host_function) {
+    cudaTextureObject_t none = 0;
+    void* arguments[]{&none};
+    const void* kernel = faulty ? reinterpret_cast<const void*>(finish) : reinterpret_cast<const void*>(take);
+    ok(cudaLaunchKernel(kernel, 1, 1, arguments, 0, nullptr)); // error: wrong_handle
 }
 
 CASE(count_that_equals_a_handle) {

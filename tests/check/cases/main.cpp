@@ -77,8 +77,31 @@ cudaResourceDesc source_of(cudaArray_t array) {
     return source;
 }
 
+cudaResourceDesc linear_source(void* memory, size_t size) {
+    cudaResourceDesc source{};
+    source.resType = cudaResourceTypeLinear;
+    source.res.linear = {memory, one_float, size};
+    return source;
+}
+
+cudaResourceDesc pitched_source(void* memory, size_t width, size_t height, size_t pitch) {
+    cudaResourceDesc source{};
+    source.resType = cudaResourceTypePitch2D;
+    source.res.pitch2D = {memory, one_float, width, height, pitch};
+    return source;
+}
+
+std::vector<float> downloaded(const void* memory, size_t count) {
+    std::vector<float> values(count);
+    ok(cudaMemcpy(values.data(), memory, count * sizeof(float), down));
+    return values;
+}
+
 cudaTextureObject_t new_texture(cudaArray_t array) {
-    const cudaResourceDesc source = source_of(array);
+    return new_texture(source_of(array));
+}
+
+cudaTextureObject_t new_texture(const cudaResourceDesc& source) {
     const cudaTextureDesc settings{};
     cudaTextureObject_t texture = 0;
     ok(cudaCreateTextureObject(&texture, &source, &settings, nullptr));
@@ -102,6 +125,11 @@ int main(int argc, char** argv) {
     for (int i = 2; i < argc; ++i) {
         std::printf("%s\n", argv[i]);
         std::fflush(stdout);
-        cases().at(argv[i])(running_faulty);
+        const auto found = cases().find(argv[i]);
+        if (found == cases().end()) {
+            std::puts("this build lacks the case");
+            return 77;
+        }
+        found->second(running_faulty);
     }
 }

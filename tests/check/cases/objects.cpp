@@ -11,20 +11,6 @@ void destroy(cudaTextureObject_t texture, cudaArray_t array = nullptr) {
     ok(cudaFreeArray(array));
 }
 
-cudaResourceDesc linear_source(void* memory, size_t size) {
-    cudaResourceDesc source{};
-    source.resType = cudaResourceTypeLinear;
-    source.res.linear = {memory, one_float, size};
-    return source;
-}
-
-cudaResourceDesc pitched_source(void* memory, size_t width, size_t height, size_t pitch) {
-    cudaResourceDesc source{};
-    source.resType = cudaResourceTypePitch2D;
-    source.res.pitch2D = {memory, one_float, width, height, pitch};
-    return source;
-}
-
 constexpr cudaTextureDesc defaults{};
 
 struct array_holder {
@@ -96,7 +82,60 @@ CASE(texture_pitch_unlike_the_allocation) {
     const cudaPitchedPtr rows = zeroed_volume({96, 5, 1});
     const cudaResourceDesc source = pitched_source(rows.ptr, 24, 5, faulty ? 96 : rows.pitch);
     cudaTextureObject_t texture = 0;
+    ok(cudaCreateTextureObject(&texture, &source, &defaults, nullptr)); // warning: pitch
+    destroy(texture);
+}
+
+CASE(texture_pitch_in_texels) {
+    const cudaResourceDesc source = pitched_source(zeroed_memory(1920), 96, 5, faulty ? 96 : 384);
+    cudaTextureObject_t texture = 0;
     ok(cudaCreateTextureObject(&texture, &source, &defaults, nullptr)); // error: pitch
+    destroy(texture);
+}
+
+CASE(texture_width_in_bytes) {
+    const cudaPitchedPtr rows = zeroed_volume({28, 5, 1});
+    const cudaResourceDesc source = pitched_source(rows.ptr, faulty ? 28 : 7, 5, rows.pitch);
+    cudaTextureObject_t texture = 0;
+    ok(cudaCreateTextureObject(&texture, &source, &defaults, nullptr)); // warning: row_width
+    destroy(texture);
+}
+
+CASE(texture_taller_than_its_memory) {
+    const cudaPitchedPtr rows = zeroed_volume({28, 5, 1});
+    const cudaResourceDesc source = pitched_source(rows.ptr, faulty ? 5 : 7, faulty ? 7 : 5, rows.pitch);
+    cudaTextureObject_t texture = 0;
+    ok(cudaCreateTextureObject(&texture, &source, &defaults, nullptr)); // error: device_overrun
+    destroy(texture);
+}
+
+CASE(texture_size_in_elements) {
+    const cudaResourceDesc source = linear_source(zeroed_memory(144), faulty ? 36 : 144);
+    cudaTextureObject_t texture = 0;
+    ok(cudaCreateTextureObject(&texture, &source, &defaults, nullptr)); // warning: width_unit
+    destroy(texture);
+}
+
+CASE(texture_size_in_elements_within_a_pool) {
+    const cudaResourceDesc source = linear_source(zeroed_memory(4096), faulty ? 35 : 140);
+    cudaTextureObject_t texture = 0;
+    ok(cudaCreateTextureObject(&texture, &source, &defaults, nullptr)); // warning: width_unit
+    destroy(texture);
+}
+
+CASE(texture_over_host_memory) {
+    std::vector<float> host = ramp(35);
+    const cudaResourceDesc source = linear_source(faulty ? host.data() : zeroed_memory(140), 140);
+    cudaTextureObject_t texture = 0;
+    ok(cudaCreateTextureObject(&texture, &source, &defaults, nullptr)); // error: direction
+    destroy(texture);
+}
+
+CASE(texture_of_three_channels) {
+    cudaResourceDesc source = linear_source(zeroed_memory(480), 480);
+    source.res.linear.desc = {32, 32, 32, faulty ? 0 : 32, cudaChannelFormatKindFloat};
+    cudaTextureObject_t texture = 0;
+    ok(cudaCreateTextureObject(&texture, &source, &defaults, nullptr)); // error: format
     destroy(texture);
 }
 
@@ -138,7 +177,7 @@ CASE(mirror_without_normalized_coordinates) {
     cudaTextureDesc settings{};
     settings.addressMode[faulty ? 1 : 2] = cudaAddressModeMirror;
     cudaTextureObject_t texture = 0;
-    ok(cudaCreateTextureObject(&texture, &source, &settings, nullptr)); // error: ignored_setting
+    ok(cudaCreateTextureObject(&texture, &source, &settings, nullptr)); // warning: ignored_setting
     destroy(texture, array);
 }
 
@@ -147,7 +186,7 @@ CASE(filter_on_linear_memory) {
     cudaTextureDesc settings{};
     settings.filterMode = faulty ? cudaFilterModeLinear : cudaFilterModePoint;
     cudaTextureObject_t texture = 0;
-    ok(cudaCreateTextureObject(&texture, &source, &settings, nullptr)); // error: ignored_setting
+    ok(cudaCreateTextureObject(&texture, &source, &settings, nullptr)); // warning: ignored_setting
     destroy(texture);
 }
 

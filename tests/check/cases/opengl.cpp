@@ -100,7 +100,7 @@ CASE(depth_as_ysize) {
 CASE(layers_into_one_sub_resource_left_mapped) {
     cudaGraphicsResource_t resource = nullptr;
     ok(cudaGraphicsGLRegisterImage(&resource, gl_texture(GL_TEXTURE_2D_ARRAY), GL_TEXTURE_2D_ARRAY, 0));
-    ok(cudaGraphicsMapResources(1, &resource)); // error: still_mapped
+    ok(cudaGraphicsMapResources(1, &resource)); // warning: still_mapped
     cudaArray_t array = nullptr;
     if (faulty) {
         ok(cudaGraphicsSubResourceGetMappedArray(&array, resource, 0, 0));

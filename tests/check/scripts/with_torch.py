@@ -1,4 +1,6 @@
-"""A correct PyTorch program with strided, pinned and captured copies."""
+"""A correct PyTorch program with strided, pinned and captured copies, threads, streams and a training step."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
@@ -20,3 +22,20 @@ with torch.cuda.graph(graph):
     doubled = (volume * 2).clone()
 graph.replay()
 assert torch.equal(doubled.cpu(), host * 2)
+
+
+def round_trips(count):
+    with torch.cuda.stream(torch.cuda.Stream()):
+        values = torch.arange(count, dtype=torch.float32)
+        return all(torch.equal((values.cuda() + 1).cpu(), values + 1) for _ in range(20))
+
+
+with ThreadPoolExecutor(4) as threads:
+    assert all(threads.map(round_trips, [0, 35, 100003, 7]))
+
+# The cache gives its blocks back, and a training step takes new ones.
+del graph, doubled
+torch.cuda.empty_cache()
+layer = torch.nn.Conv3d(1, 3, 3, padding=1).cuda()
+layer(volume[None, None]).sum().backward()
+assert layer.bias.grad.tolist() == [105] * 3
