@@ -41,6 +41,10 @@ def main() -> int:
         verdict = "" if ratio >= row.target else "  missed"
         if isinstance(timing, rows.TimingAndMemory):
             verdict += "  (extra memory {:.3f} MiB, baseline {:.0f})".format(*(n / 2**20 for n in timing.extra_memory))
+        if isinstance(timing, rows.TimingAndCalls):
+            verdict += "  (a small call {:.1f} microseconds, baseline {:.1f})".format(
+                *(n * 1e6 for n in timing.per_call)
+            )
         times = f"{timing.ours * 1e3:>12.4f}{timing.baseline * 1e3:>14.4f}"
         print(f"{row.name:<26}{times}{ratio:>9.3f}{row.target:>8g}{verdict}", flush=True)
     if options.json:

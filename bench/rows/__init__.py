@@ -29,6 +29,13 @@ class TimingAndMemory(Timing):
 
 
 @dataclass(frozen=True)
+class TimingAndCalls(Timing):
+    """With the seconds that one small call takes on each side, ours first."""
+
+    per_call: tuple[float, float]
+
+
+@dataclass(frozen=True)
 class Row:
     name: str
     target: float
