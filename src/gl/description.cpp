@@ -53,12 +53,14 @@ Value ask(Get get, Arguments... arguments) {
 
 void set_format(const char* what, description& image, GLint internal, GLint red_bits) {
     image.pixels = find_pixel_format(static_cast<GLenum>(internal));
-    if (image.pixels == nullptr || (image.pixels->unsized && red_bits != 8)) {
-        fail("{}: CUDA cannot register {}: its internal format is {}.\nUse GL_R, GL_RG or GL_RGBA with 8, 16, 16F, 32F "
-             "or an integer size, as in GL_RGBA8. copy(converted(from), to) pads three channels to four.",
-             what, name_of(image),
-             image.pixels == nullptr ? describe_refused_format(static_cast<GLenum>(internal))
-                                     : fmt::format("{} with {} bits of red", image.pixels->name, red_bits));
+    if (image.pixels == nullptr) {
+        fail("{}: NVIDIA does not promise that CUDA can register {}: its internal format is {}", what, name_of(image),
+             explain_refused_format(static_cast<GLenum>(internal)));
+    }
+    if (image.pixels->unsized && red_bits != 8) {
+        fail("{}: the internal format of {} is {} with {} bits of red, not the usual 8.\nUse a sized format, such as "
+             "GL_RGBA8 or GL_R32F.",
+             what, name_of(image), image.pixels->name, red_bits);
     }
     image.texel = image.pixels->texel;
 }

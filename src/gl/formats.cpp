@@ -13,7 +13,7 @@ namespace {
     pixel_format{GL_R##suffix, "GL_R" #suffix, {scalar::channel, 1}, GL_RED##integer, type}, \
     pixel_format{GL_RG##suffix, "GL_RG" #suffix, {scalar::channel, 2}, GL_RG##integer, type}, \
     pixel_format{GL_RGBA##suffix, "GL_RGBA" #suffix, {scalar::channel, 4}, GL_RGBA##integer, type}
-#define TEXSPAN_REFUSED(name, reason) refused_format{name, #name, reason}
+#define TEXSPAN_REFUSED(name, reason) refused_format{name, #name, &(reason)}
 // clang-format on
 
 constexpr std::array pixel_formats{
@@ -27,22 +27,31 @@ constexpr std::array pixel_formats{
     TEXSPAN_FORMATS(8I, int8, _INTEGER, GL_BYTE),
     TEXSPAN_FORMATS(16I, int16, _INTEGER, GL_SHORT),
     TEXSPAN_FORMATS(32I, int32, _INTEGER, GL_INT),
+    // Not in CUDA's list, but the driver registers it.
+    pixel_format{GL_SRGB8_ALPHA8, "GL_SRGB8_ALPHA8", {scalar::uint8, 4}, GL_RGBA, GL_UNSIGNED_BYTE},
     pixel_format{GL_RED, "GL_RED", {scalar::uint8, 1}, GL_RED, GL_UNSIGNED_BYTE, true},
     pixel_format{GL_RG, "GL_RG", {scalar::uint8, 2}, GL_RG, GL_UNSIGNED_BYTE, true},
     pixel_format{GL_RGBA, "GL_RGBA", {scalar::uint8, 4}, GL_RGBA, GL_UNSIGNED_BYTE, true},
 };
 
+struct refusal {
+    const char* trait;
+    const char* advice;
+};
+
 struct refused_format {
     GLenum internal;
     const char* name;
-    const char* reason;
+    const refusal* reason;
 };
 
-constexpr const char* three_channels = "has three channels";
-constexpr const char* packed = "packs channels of unequal sizes";
-constexpr const char* depth = "holds depth";
-constexpr const char* srgb = "is sRGB";
-constexpr const char* signed_normalized = "is signed and normalized";
+constexpr const char* general_advice =
+    "Use GL_R, GL_RG or GL_RGBA with 8, 16, 16F, 32F or an integer size, as in GL_RGBA8, or GL_SRGB8_ALPHA8.";
+constexpr refusal three_channels{
+    "has three channels", "Use the same format with alpha: copy(converted(from), to) pads three channels to four."};
+constexpr refusal packed{"packs channels of unequal sizes", general_advice};
+constexpr refusal depth{"holds depth", "Have a shader write the depth into a GL_R32F texture, and wrap that."};
+constexpr refusal signed_normalized{"is signed and normalized", general_advice};
 
 constexpr std::array refused_formats{
     TEXSPAN_REFUSED(GL_RGB, three_channels),
@@ -60,7 +69,6 @@ constexpr std::array refused_formats{
     TEXSPAN_REFUSED(GL_RGB565, packed),
     TEXSPAN_REFUSED(GL_RGB10_A2, packed),
     TEXSPAN_REFUSED(GL_R11F_G11F_B10F, packed),
-    TEXSPAN_REFUSED(GL_SRGB8_ALPHA8, srgb),
     TEXSPAN_REFUSED(GL_R8_SNORM, signed_normalized),
     TEXSPAN_REFUSED(GL_RG8_SNORM, signed_normalized),
     TEXSPAN_REFUSED(GL_RGBA8_SNORM, signed_normalized),
@@ -82,10 +90,11 @@ const pixel_format* find_pixel_format(GLenum internal) {
     return found != pixel_formats.end() ? found : nullptr;
 }
 
-std::string describe_refused_format(GLenum internal) {
+std::string explain_refused_format(GLenum internal) {
     const auto* found = std::ranges::find(refused_formats, internal, &refused_format::internal);
-    return found != refused_formats.end() ? fmt::format("{}, which {}", found->name, found->reason)
-                                          : fmt::format("0x{:04X}", internal);
+    return found != refused_formats.end()
+               ? fmt::format("{}, which {}.\n{}", found->name, found->reason->trait, found->reason->advice)
+               : fmt::format("0x{:04X}.\n{}", internal, general_advice);
 }
 
 } // namespace texspan::gl::detail

@@ -22,7 +22,7 @@ struct pixel_format {
 /// Null if there is none.
 const pixel_format* find_pixel_format(GLenum internal);
 
-/// "GL_RGB8, which has three channels"
-std::string describe_refused_format(GLenum internal);
+/// "GL_RGB8, which has three channels.", and a line on what to use instead.
+std::string explain_refused_format(GLenum internal);
 
 } // namespace texspan::gl::detail

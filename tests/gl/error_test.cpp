@@ -77,16 +77,24 @@ TEST_P(on_each_route, a_level_that_is_no_mipmap_of_the_base_level_is_refused) {
     EXPECT_TRUE(refuses([&] { cubemap.wrap(dev, with()); }, {"level 1", "no storage"}));
 }
 
-TEST_P(on_each_route, what_cuda_cannot_register_is_refused_by_name) {
-    for (const auto& [internal, cause] : {std::pair{GL_RGB32F, "GL_RGB32F, which has three channels"},
-                                          {GL_DEPTH_COMPONENT24, "GL_DEPTH_COMPONENT24"},
-                                          {GL_RGB10_A2, "GL_RGB10_A2"},
-                                          {GL_COMPRESSED_RED_RGTC1, "0x8DBB"}}) {
+TEST_P(on_each_route, a_format_that_nvidia_does_not_promise_is_refused_with_advice_that_fits_it) {
+    for (const auto& [internal, cause, advice] :
+         {std::tuple{GL_RGB8, "GL_RGB8, which has three channels", "pads three"},
+          {GL_SRGB8, "GL_SRGB8, which has three channels", "with alpha"},
+          {GL_DEPTH_COMPONENT24, "GL_DEPTH_COMPONENT24", "GL_R32F texture"},
+          {GL_RGB10_A2, "GL_RGB10_A2", "as in GL_RGBA8"},
+          {GL_COMPRESSED_RED_RGTC1, "0x8DBB", "as in GL_RGBA8"}}) {
         GLuint name = 0;
         glCreateTextures(GL_TEXTURE_2D, 1, &name);
         glTextureStorage2D(name, 1, internal, 8, 4);
-        EXPECT_TRUE(refuses([&] { ts::gl::texture(dev, name, with()); }, {"CUDA cannot register", cause}));
+        const auto wrap = [&] { ts::gl::texture(dev, name, with()); };
+        EXPECT_TRUE(refuses(wrap, {"does not promise", cause, advice}));
+        EXPECT_EQ(static_cast<bool>(refuses(wrap, {"pads three"})), internal == GL_RGB8 || internal == GL_SRGB8)
+            << cause;
     }
+}
+
+TEST_P(on_each_route, what_cuda_cannot_register_is_refused_by_name) {
     GLuint name = 0;
     glCreateRenderbuffers(1, &name);
     glNamedRenderbufferStorageMultisample(name, 4, GL_RGBA8, 7, 5);

@@ -26,7 +26,7 @@ std::vector<gl_format> all_formats() {
         family{{GL_R32I, GL_RG32I, GL_RGBA32I}, ts::scalar::int32, GL_INT, true},
     };
     constexpr std::array<GLenum, 6> components{GL_RED, GL_RG, GL_RGBA, GL_RED_INTEGER, GL_RG_INTEGER, GL_RGBA_INTEGER};
-    std::vector<gl_format> formats;
+    std::vector<gl_format> formats{{GL_SRGB8_ALPHA8, {ts::scalar::uint8, 4}, GL_RGBA, GL_UNSIGNED_BYTE}};
     for (const family& kind : families) {
         for (int i = 0; i < 3; ++i) {
             formats.push_back(
