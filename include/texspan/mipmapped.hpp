@@ -34,7 +34,8 @@ public:
     mipmapped(texspan::device on, extent3 extent, int levels = 0)
         : storage_(detail::make_mipmap(on, Shape, format_of<T>, extent, levels)) {}
     /// Wraps a cudaMipmappedArray_t without owning it. Throws unless it has this shape and format.
-    explicit mipmapped(cudaMipmappedArray* native) : storage_(detail::wrap_mipmap(native)) { level(0); }
+    explicit mipmapped(cudaMipmappedArray* native) : mipmapped(detail::wrap_mipmap(native)) {}
+    explicit mipmapped(std::shared_ptr<detail::mipmap_storage> storage) : storage_(std::move(storage)) { level(0); }
 
     mipmapped(mipmapped&&) = default;
     mipmapped& operator=(mipmapped&&) = default;

@@ -14,6 +14,7 @@
 #include <texspan/any_texture.hpp>
 #include <texspan/array.hpp>
 #include <texspan/buffer.hpp>
+#include <texspan/compressed_array.hpp>
 #include <texspan/copy.hpp>
 #include <texspan/device.hpp>
 #include <texspan/dlpack.hpp>

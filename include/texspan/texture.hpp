@@ -1,5 +1,6 @@
 #pragma once
 
+#include <texspan/compressed_array.hpp>
 #include <texspan/detail/access.hpp>
 #include <texspan/interpolator.hpp>
 #include <texspan/mipmapped.hpp>
@@ -52,6 +53,9 @@ struct texture_source {
     /// Whether `memory` is a list of texels, and not a 2D image.
     bool unshaped = false;
 };
+
+/// Throws unless the array is a GPU's, and has that shape.
+texture_source decoded(const compressed_array& array, array_shape shape);
 
 struct texture_settings {
     read_mode read = read_mode::element;
@@ -120,6 +124,13 @@ public:
 
     basic_texture(const mipmapped<basic_array<T, Shape>>& levels, const options& how)
         : basic_texture(detail::texture_source{.mipmap = detail::access::storage(levels)}, how, 0) {}
+
+    /// Reads the first channels of the decoded texels; an sRGB format gives linear light. Throws on the CPU.
+    explicit basic_texture(const compressed_array& array, const options& how = {})
+        : basic_texture(detail::decoded(array, Shape), how, 0) {
+        static_assert(format_of<T>.type == scalar::float32,
+                      "texspan: compressed blocks are read as floats. Use float, vec<float, 2> or vec<float, 4>.");
+    }
 
     /// A 2D texture over a pitched buffer.
     explicit basic_texture(const buffer<T>& rows, const options& how = {})

@@ -11,6 +11,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,15 +21,28 @@ struct CUevent_st;
 namespace texspan::detail {
 
 struct any_convolution;
+class lender;
 struct reduction;
 
 using native_stream = CUstream_st*;
 using native_event = CUevent_st*;
 
+struct compression {
+    block_format blocks{};
+    extent3 texels{};
+
+    bool operator==(const compression&) const = default;
+};
+
 struct array_layout {
     array_shape shape = array_shape::array3d;
     format texel{};
     extent3 extent{};
+    /// If it is set, `texel` and `extent` are those of the blocks.
+    std::optional<compression> compressed{};
+
+    /// The extent that a texture sees.
+    extent3 sampled_extent() const { return compressed ? compressed->texels : extent; }
 };
 
 class array_storage : public array_layout {
@@ -51,6 +65,9 @@ public:
     /// Set by whoever lent the texels: why they are no longer here, and why they must not be written.
     const char* why_gone = nullptr;
     const char* why_read_only = nullptr;
+    /// Set while the lender has texels that it will lend again, in the same array. A copy asks `lent_by` for them.
+    const char* why_away = nullptr;
+    lender* lent_by = nullptr;
 };
 
 class mipmap_storage {

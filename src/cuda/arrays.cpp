@@ -3,6 +3,7 @@
 #include "core/copy/channel_conversion.hpp"
 #include "core/text.hpp"
 #include "core/texture/array.hpp"
+#include "core/texture/texture.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/spares.hpp"
 
@@ -21,6 +22,35 @@ cudaChannelFormatDesc channel_description(format texel) {
                                     : cudaChannelFormatKindUnsigned};
 }
 
+// CUDA's kinds are in block_format's order.
+constexpr int first_block_kind = cudaChannelFormatKindUnsignedBlockCompressed1;
+constexpr int last_block_kind = cudaChannelFormatKindUnsignedBlockCompressed7SRGB;
+static_assert(last_block_kind - first_block_kind == static_cast<int>(block_format::bc7_srgb));
+
+bool holds_halves(block_format blocks) {
+    return blocks == block_format::bc6h || blocks == block_format::bc6h_signed;
+}
+
+bool is_srgb(block_format blocks) {
+    using enum block_format;
+    return blocks == bc1_srgb || blocks == bc2_srgb || blocks == bc3_srgb || blocks == bc7_srgb;
+}
+
+cudaChannelFormatDesc channel_description(const array_layout& layout) {
+    if (!layout.compressed) {
+        return channel_description(layout.texel);
+    }
+    using enum block_format;
+    const block_format blocks = layout.compressed->blocks;
+    cudaChannelFormatDesc described =
+        channel_description(holds_halves(blocks)                    ? format{scalar::float16, 3}
+                            : blocks == bc4 || blocks == bc4_signed ? format{scalar::uint8, 1}
+                            : blocks == bc5 || blocks == bc5_signed ? format{scalar::uint8, 2}
+                                                                    : format{scalar::uint8, 4});
+    described.f = static_cast<cudaChannelFormatKind>(first_block_kind + static_cast<int>(blocks));
+    return described;
+}
+
 format format_of_description(cudaChannelFormatDesc described) {
     if (described.f >= cudaChannelFormatKindUnsignedNormalized8X1 &&
         described.f <= cudaChannelFormatKindSignedNormalized16X4) {
@@ -35,17 +65,18 @@ format format_of_description(cudaChannelFormatDesc described) {
             return texel;
         }
     }
-    fail("array: its channel format (kind {}, with {}, {}, {} and {} bits) is compressed, packed or planar.\n"
-         "Only 1, 2 or 4 equal channels of integers or floats can be wrapped.",
+    fail("array: its channel format (kind {}, with {}, {}, {} and {} bits) is packed or planar.\n"
+         "Only 1, 2 or 4 equal channels of integers or floats, and BC1 to BC7, can be wrapped.",
          static_cast<int>(described.f), described.x, described.y, described.z, described.w);
 }
 
 /// The runtime wants 0 for the axes that a shape lacks.
 cudaExtent allocation_extent(const array_layout& layout) {
     const bool flat = layout.shape == array_shape::array1d || layout.shape == array_shape::array2d;
-    return {static_cast<std::size_t>(layout.extent.width),
-            static_cast<std::size_t>(spatial_axes(layout.shape) == 1 ? 0 : layout.extent.height),
-            static_cast<std::size_t>(flat ? 0 : layout.extent.depth)};
+    const extent3 extent = layout.sampled_extent();
+    return {static_cast<std::size_t>(extent.width),
+            static_cast<std::size_t>(spatial_axes(layout.shape) == 1 ? 0 : extent.height),
+            static_cast<std::size_t>(flat ? 0 : extent.depth)};
 }
 
 extent3 surface_limit(const cudaDeviceProp& p, array_shape shape) {
@@ -61,16 +92,17 @@ extent3 surface_limit(const cudaDeviceProp& p, array_shape shape) {
 }
 
 unsigned allocation_flags(const cudaDeviceProp& p, const array_layout& layout) {
-    const index3 last{layout.extent.width - 1, layout.extent.height - 1, layout.extent.depth - 1};
+    const extent3 extent = layout.sampled_extent();
+    const index3 last{extent.width - 1, extent.height - 1, extent.depth - 1};
     const bool gathers =
         layout.shape == array_shape::array2d && contains({p.maxTexture2DGather[0], p.maxTexture2DGather[1], 1}, last);
     return (is_layered(layout.shape) ? cudaArrayLayered : 0U) | (is_cubemap(layout.shape) ? cudaArrayCubemap : 0U) |
-           (contains(surface_limit(p, layout.shape), last) ? cudaArraySurfaceLoadStore : 0U) |
+           (!layout.compressed && contains(surface_limit(p, layout.shape), last) ? cudaArraySurfaceLoadStore : 0U) |
            (gathers ? cudaArrayTextureGather : 0U);
 }
 
 std::string allocation_text(const array_layout& layout) {
-    return fmt::format("allocating {} of {} texels ({})", shape_name(layout.shape), text(layout.extent),
+    return fmt::format("allocating {} of {} texels ({})", shape_name(layout.shape), text(layout.sampled_extent()),
                        text(bytes{layout.extent.count() * layout.texel.size_bytes()}));
 }
 
@@ -142,8 +174,11 @@ std::shared_ptr<array_storage> wrap(gpu_backend& owner, const context_scope& sco
         shape = size.height != 0 ? array_shape::layered2d : array_shape::layered1d;
     }
     const auto side = [](std::size_t length) { return std::max<std::int64_t>(static_cast<std::int64_t>(length), 1); };
-    const array_layout layout{
-        shape, format_of_description(described), {side(size.width), side(size.height), side(size.depth)}};
+    const extent3 extent{side(size.width), side(size.height), side(size.depth)};
+    const array_layout layout =
+        described.f >= first_block_kind && described.f <= last_block_kind
+            ? compressed_layout(shape, static_cast<block_format>(described.f - first_block_kind), extent)
+            : array_layout{shape, format_of_description(described), extent};
     return std::make_shared<cuda_array>(owner, scope, layout, native, flags, nullptr);
 }
 
@@ -179,9 +214,8 @@ cudaTextureDesc texture_description(const texture_source& source, const texture_
     const auto filter = [](filter_mode mode) {
         return mode == filter_mode::linear ? cudaFilterModeLinear : cudaFilterModePoint;
     };
-    const int axes = source.mipmap  ? spatial_axes(source.mipmap->levels.front()->shape)
-                     : source.array ? spatial_axes(source.array->shape)
-                                    : 2;
+    const std::shared_ptr<array_storage> array = top_array(source);
+    const int axes = array ? spatial_axes(array->shape) : 2;
     cudaTextureDesc texture{};
     for (int a = 0; a < 3; ++a) {
         // The hardware sees a 1D texture as 2D, and in border mode would blend in the rows above and below it.
@@ -191,6 +225,12 @@ cudaTextureDesc texture_description(const texture_source& source, const texture_
     texture.filterMode = filter(settings.filter);
     texture.readMode = settings.read == read_mode::element ? cudaReadModeElementType : cudaReadModeNormalizedFloat;
     texture.sRGB = settings.read == read_mode::srgb ? 1 : 0;
+    if (array && array->compressed) {
+        // CUDA takes no other settings for these.
+        const block_format blocks = array->compressed->blocks;
+        texture.readMode = holds_halves(blocks) ? cudaReadModeElementType : cudaReadModeNormalizedFloat;
+        texture.sRGB = is_srgb(blocks) ? 1 : 0;
+    }
     std::memcpy(texture.borderColor, &settings.border, sizeof texture.borderColor);
     texture.normalizedCoords = settings.normalized ? 1 : 0;
     if (source.mipmap) {
@@ -234,7 +274,8 @@ std::shared_ptr<Native> owned_array(const context_scope& scope, const array_layo
                                .shape = top.shape,
                                .texel = top.texel,
                                .extent = top.extent,
-                               .levels = levels};
+                               .levels = levels,
+                               .compressed = top.compressed};
     void* handle = nullptr;
     const cudaError_t status = reuse_or_allocate(home, kind, handle, [&] {
         Native* made = nullptr;
@@ -250,11 +291,26 @@ std::shared_ptr<Native> owned_array(const context_scope& scope, const array_layo
             }};
 }
 
+std::shared_ptr<mipmap_storage> levels_of(detail::backend& owner, const context_scope& scope,
+                                          const std::vector<array_layout>& levels, unsigned flags,
+                                          const std::shared_ptr<cudaMipmappedArray>& allocation,
+                                          const std::shared_ptr<stream_tie>& tie) {
+    auto mipmap = std::make_shared<mipmap_storage>();
+    mipmap->native = allocation.get();
+    for (const array_layout& layout : levels) {
+        cudaArray_t level = nullptr;
+        check(cudaGetMipmappedArrayLevel(&level, mipmap->native, mipmap->levels.size()), "cudaGetMipmappedArrayLevel");
+        mipmap->levels.push_back(std::make_shared<cuda_array>(owner, scope, layout, level, flags, allocation));
+        mipmap->levels.back()->tie = tie;
+    }
+    return mipmap;
+}
+
 } // namespace
 
 std::shared_ptr<array_storage> make_array(detail::backend& owner, const context_scope& scope,
                                           const cudaDeviceProp& properties, const array_layout& layout) {
-    const cudaChannelFormatDesc described = channel_description(layout.texel);
+    const cudaChannelFormatDesc described = channel_description(layout);
     const unsigned flags = allocation_flags(properties, layout);
     const auto tie = std::make_shared<stream_tie>();
     const auto allocation = owned_array<cudaArray, cudaFreeArray>(scope, layout, 0, tie, [&](cudaArray_t* made) {
@@ -268,22 +324,36 @@ std::shared_ptr<array_storage> make_array(detail::backend& owner, const context_
 std::shared_ptr<mipmap_storage> make_mipmap(detail::backend& owner, const context_scope& scope,
                                             const cudaDeviceProp& properties, const std::vector<array_layout>& levels) {
     const array_layout& top = levels.front();
-    const cudaChannelFormatDesc described = channel_description(top.texel);
+    const cudaChannelFormatDesc described = channel_description(top);
     const unsigned flags = allocation_flags(properties, top);
-    auto mipmap = std::make_shared<mipmap_storage>();
     const auto tie = std::make_shared<stream_tie>();
     const auto allocation = owned_array<cudaMipmappedArray, cudaFreeMipmappedArray>(
         scope, top, levels.size(), tie, [&](cudaMipmappedArray_t* made) {
             return cudaMallocMipmappedArray(made, &described, allocation_extent(top), levels.size(), flags);
         });
-    mipmap->native = allocation.get();
-    for (const array_layout& layout : levels) {
-        cudaArray_t level = nullptr;
-        check(cudaGetMipmappedArrayLevel(&level, mipmap->native, mipmap->levels.size()), "cudaGetMipmappedArrayLevel");
-        mipmap->levels.push_back(std::make_shared<cuda_array>(owner, scope, layout, level, flags, allocation));
-        mipmap->levels.back()->tie = tie;
-    }
-    return mipmap;
+    return levels_of(owner, scope, levels, flags, allocation, tie);
+}
+
+std::shared_ptr<mipmap_storage> map_mipmap(detail::backend& owner, const context_scope& scope,
+                                           const cudaDeviceProp& properties, const std::vector<array_layout>& levels,
+                                           const std::shared_ptr<CUexternalMemory_st>& memory, std::uint64_t offset,
+                                           bool color_attachment) {
+    const array_layout& top = levels.front();
+    cudaExternalMemoryMipmappedArrayDesc described{};
+    described.offset = offset;
+    described.formatDesc = channel_description(top);
+    described.extent = allocation_extent(top);
+    described.flags = allocation_flags(properties, top) | (color_attachment ? cudaArrayColorAttachment : 0U);
+    described.numLevels = levels.size();
+    cudaMipmappedArray_t mapped = nullptr;
+    check(
+        cudaExternalMemoryGetMappedMipmappedArray(&mapped, memory.get(), &described),
+        fmt::format("mapping {} of {} texels onto imported memory", shape_name(top.shape), text(top.sampled_extent())));
+    const auto tie = std::make_shared<stream_tie>();
+    const auto release = [home = birthplace{scope}, tie, memory](cudaMipmappedArray_t ending) {
+        release_in_order(home, *tie, [ending, memory] { return cudaFreeMipmappedArray(ending); });
+    };
+    return levels_of(owner, scope, levels, described.flags, {mapped, release}, tie);
 }
 
 std::unique_ptr<texture_object> make_texture(const context_scope& scope, const texture_source& source,

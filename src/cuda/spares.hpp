@@ -17,6 +17,7 @@ struct allocation_kind {
     extent3 extent{};
     /// 0 unless it is mipmapped.
     std::size_t levels = 0;
+    std::optional<detail::compression> compressed{};
 
     bool operator==(const allocation_kind&) const = default;
 };

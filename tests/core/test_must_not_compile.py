@@ -26,6 +26,7 @@ extern ts::cubemap_texture<float> sky;
 extern ts::linear_memory_texture<float> list;
 extern std::vector<float> floats;
 extern ts::gl::mapping mapped;
+extern ts::compressed_array bricks;
 extern ts::gl::texture shared;
 """
 
@@ -36,6 +37,7 @@ CASES = [
     ("ts::texture2d<std::uint16_t> t{counts, {.filter = ts::filter::linear}}", "ts::texture2d<std::uint16_t, ts::read_mode::normalized> t{counts, {.filter = ts::filter::linear}}", "plain integers cannot be filtered"),
     ("integers.sampler(ts::filter::cubic, ts::precision::exact)", "integers.sampler(ts::filter::nearest, ts::precision::exact)", "plain integers cannot be filtered"),
     ("ts::texture3d<float> t{volume, {.filter = ts::filter::cubic}}", "field.sampler(ts::filter::cubic, ts::precision::exact)", "has no cubic filter"),
+    ("ts::texture2d<std::uint8_t> t{bricks}", "ts::texture2d<float> t{bricks}", "compressed blocks are read as floats"),
     ("sizeof(ts::texture2d<int, ts::read_mode::normalized>)", "sizeof(ts::texture2d<short, ts::read_mode::normalized>)", "only 8 and 16-bit integers"),
     ("sizeof(ts::texture2d<short, ts::read_mode::srgb>)", "sizeof(ts::texture2d<std::uint8_t, ts::read_mode::srgb>)", "only uint8"),
     ("ts::texture2d<ts::vec<std::uint16_t, 4>> t{counts}", "ts::texture2d<std::uint16_t> t{counts}", "its array's texel type"),

@@ -13,6 +13,8 @@ struct cudaMipmappedArray;
 
 namespace texspan::detail {
 
+class lender;
+
 struct operand {
     enum class layout {
         strided, ///< `first`, `strides` and `space`
@@ -33,6 +35,8 @@ struct operand {
     bool read_only = false;
     /// The array was wrapped for this call alone.
     bool borrowed = false;
+    /// For memory that another API has between copies. An array knows its own.
+    lender* lent_by = nullptr;
 };
 
 /// An operand and its texel type: void if only `texel` tells it, and const if it cannot be written.

@@ -3,6 +3,7 @@
 #include "core/copy/host_copy.hpp"
 #include "core/copy/pipeline.hpp"
 #include "core/copy/validation.hpp"
+#include "core/lender.hpp"
 #include "core/text.hpp"
 
 #include <texspan/for_each.hpp>
@@ -96,48 +97,14 @@ void run(const char* what, std::optional<transfer> job, bool from_borrowed, bool
     run_in(simple, route_in(what, simple, *in), *in);
 }
 
-} // namespace
-
-void run_copy(const converted_operand& from, const operand& to, const stream* in) {
-    run("copy", validate_copy(from, to, in), from.side.borrowed, to.borrowed, in);
+/// Runs `work` while a side that belongs to another API is lent.
+template <class Work>
+void with_side(const char* what, const operand& texels, lender::use how, const stream* in, const Work& work) {
+    lender* owner = texels.array ? texels.array->lent_by : texels.lent_by;
+    owner != nullptr ? owner->lend(what, texels, how, in, work) : work();
 }
 
-void copy_all_async(std::span<const copy_request> requests, const stream& in) {
-    std::vector<transfer> uploads;
-    std::optional<plan> shared;
-    for (const auto& [from, to] : requests) {
-        if (const std::optional<transfer> job = validate_copy(from, to, &in)) {
-            const transfer simple = simplified(*job);
-            const plan chosen = route_in("copy", simple, in);
-            if (chosen.way == route::upload && chosen == shared.value_or(chosen)) {
-                shared = chosen;
-                uploads.push_back(simple);
-            } else {
-                run_in(simple, chosen, in);
-            }
-        }
-    }
-    if (shared) {
-        in.synchronize();
-        run_pipeline(uploads, *shared);
-    }
-}
-
-void run_fill(const void* value, format texel, const operand& to, const stream* in) {
-    run("fill", validate_fill(value, texel, to, in), false, to.borrowed, in);
-}
-
-std::string explain_copy(const converted_operand& from, const operand& to) {
-    const std::optional<transfer> job = validate_copy(from, to);
-    if (!job) {
-        return "nothing: the extent is empty";
-    }
-    const transfer simple = simplified(*job);
-    return describe_route(simple, choose_route(simple, nullptr));
-}
-
-std::optional<index3> find_difference(const operand& a, const operand& b) {
-    constexpr const char* what = "first_difference";
+std::optional<index3> compare(const char* what, const operand& a, const operand& b) {
     const extent3 extent = common_extent(what, a, b);
     if (a.texel != b.texel) {
         fail("{}: one side holds {} and the other {}.\nIt compares bits, so convert one side first.", what,
@@ -164,6 +131,60 @@ std::optional<index3> find_difference(const operand& a, const operand& b) {
         }
     }
     return std::nullopt;
+}
+
+} // namespace
+
+void run_copy(const converted_operand& from, const operand& to, const stream* in) {
+    with_side("copy", from.side, lender::use::read, in, [&] {
+        with_side("copy", to, lender::use::write, in,
+                  [&] { run("copy", validate_copy(from, to, in), from.side.borrowed, to.borrowed, in); });
+    });
+}
+
+void copy_all_async(std::span<const copy_request> requests, const stream& in) {
+    std::vector<transfer> uploads;
+    std::optional<plan> shared;
+    for (const auto& [from, to] : requests) {
+        if (const std::optional<transfer> job = validate_copy(from, to, &in)) {
+            const transfer simple = simplified(*job);
+            const plan chosen = route_in("copy", simple, in);
+            if (chosen.way == route::upload && chosen == shared.value_or(chosen)) {
+                shared = chosen;
+                uploads.push_back(simple);
+            } else {
+                run_in(simple, chosen, in);
+            }
+        }
+    }
+    if (shared) {
+        in.synchronize();
+        run_pipeline(uploads, *shared);
+    }
+}
+
+void run_fill(const void* value, format texel, const operand& to, const stream* in) {
+    with_side("fill", to, lender::use::write, in,
+              [&] { run("fill", validate_fill(value, texel, to, in), false, to.borrowed, in); });
+}
+
+std::string explain_copy(const converted_operand& from, const operand& to) {
+    std::optional<transfer> job;
+    with_side("copy", from.side, lender::use::none, nullptr,
+              [&] { with_side("copy", to, lender::use::none, nullptr, [&] { job = validate_copy(from, to); }); });
+    if (!job) {
+        return "nothing: the extent is empty";
+    }
+    const transfer simple = simplified(*job);
+    return describe_route(simple, choose_route(simple, nullptr));
+}
+
+std::optional<index3> find_difference(const operand& a, const operand& b) {
+    constexpr const char* what = "first_difference";
+    std::optional<index3> found;
+    with_side(what, a, lender::use::read, nullptr,
+              [&] { with_side(what, b, lender::use::read, nullptr, [&] { found = compare(what, a, b); }); });
+    return found;
 }
 
 } // namespace texspan::detail

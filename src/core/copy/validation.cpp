@@ -113,6 +113,25 @@ std::optional<conversion> checked_change(format from, format to, const std::opti
     return asked;
 }
 
+/// For a side that may be a compressed array, and the other one.
+void check_blocks(const operand& side, const operand& other) {
+    if (!side.array || !side.array->compressed) {
+        return;
+    }
+    const block_format blocks = side.array->compressed->blocks;
+    if (other.texel != side.texel || checked_extent("copy", other.extent, 1).count() != side.extent.count()) {
+        fail("copy: one side is {} blocks of block_format::{}, and the other {} elements of {}.\nA copy moves whole "
+             "blocks of 4 x 4 texels, and neither encodes nor decodes. Pass a std::array<std::byte, {}> for each.",
+             text(side.extent), block_name(blocks), text(other.extent), to_string(other.texel),
+             side.texel.size_bytes());
+    }
+    if (other.array && other.array->compressed && other.array->compressed->blocks != blocks) {
+        fail("copy: the source holds block_format::{} and the destination block_format::{}.\nTo keep the bits and "
+             "change their meaning, copy through a buffer.",
+             block_name(blocks), block_name(other.array->compressed->blocks));
+    }
+}
+
 bool may_share_memory(const side& a, const side& b) {
     if (a.kind != side::layout::array && b.kind != side::layout::array) {
         return true;
@@ -202,6 +221,8 @@ side resolve_destination(const char* what, const operand& to, extent3 extent, co
 }
 
 std::optional<transfer> validate_copy(const converted_operand& from, const operand& to, const stream* in) {
+    check_blocks(from.side, to);
+    check_blocks(to, from.side);
     const extent3 extent = common_extent("copy", from.side, to);
     const std::optional<conversion> change = checked_change(from.side.texel, to.texel, from.change);
     if (extent.empty()) {

@@ -33,8 +33,10 @@ const char* shape_name(array_shape shape) {
 }
 
 void check_array(const array_layout& layout, const device_limits& limits) {
-    const auto& [shape, texel, extent] = layout;
-    if (!fits_arrays(texel.type) || (texel.channels != 1 && texel.channels != 2 && texel.channels != 4)) {
+    const auto& [shape, texel, stored, compressed] = layout;
+    const extent3 extent = layout.sampled_extent();
+    if (!compressed &&
+        (!fits_arrays(texel.type) || (texel.channels != 1 && texel.channels != 2 && texel.channels != 4))) {
         fail("array: it cannot hold {}.\nAn array has 1, 2 or 4 channels of 8, 16 or 32 bits, but not of bfloat16; "
              "copy(converted(from), to) pads three channels to four, and narrows types.",
              to_string(texel));
@@ -54,9 +56,16 @@ void check_array(const array_layout& layout, const device_limits& limits) {
     }
 }
 
-void check_readable(const char* what, const array_storage& array) {
+void check_exists(const char* what, const array_storage& array) {
     if (array.why_gone != nullptr) {
         fail("{}: {}", what, array.why_gone);
+    }
+}
+
+void check_readable(const char* what, const array_storage& array) {
+    check_exists(what, array);
+    if (array.why_away != nullptr) {
+        fail("{}: {}", what, array.why_away);
     }
 }
 
@@ -110,7 +119,7 @@ extent3 any_array::extent() const {
 }
 
 cudaArray* any_array::native_handle() const {
-    detail::check_readable("native_handle", present(storage_));
+    detail::check_exists("native_handle", present(storage_));
     return storage_->native;
 }
 

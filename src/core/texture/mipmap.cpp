@@ -13,30 +13,35 @@ namespace texspan::detail {
 int full_level_count(const array_layout& layout) {
     std::int64_t longest = 1;
     for (int a = 0; a < spatial_axes(layout.shape); ++a) {
-        longest = std::max(longest, layout.extent[a]);
+        longest = std::max(longest, layout.sampled_extent()[a]);
     }
     return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(longest)));
 }
 
-std::shared_ptr<mipmap_storage> make_mipmap(device on, array_shape shape, format texel, extent3 extent, int levels) {
-    array_layout layout{shape, texel, extent};
+std::vector<array_layout> level_layouts(device on, const array_layout& top, int levels) {
+    extent3 extent = top.sampled_extent();
     device_limits limits = on.limits();
     limits.array1d = limits.mipmapped1d;
     limits.array2d = limits.mipmapped2d;
-    check_array(layout, limits);
-    const int most = full_level_count(layout);
+    check_array(top, limits);
+    const int most = full_level_count(top);
     if (levels < 0 || levels > most) {
         fail("mipmapped: {} of {} texels has 1 to {} levels, not {}.\nLeave the number out to get them all.",
-             shape_name(shape), text(extent), most, levels);
+             shape_name(top.shape), text(extent), most, levels);
     }
     std::vector<array_layout> layouts;
     for (int level = 0; level < (levels == 0 ? most : levels); ++level) {
-        layouts.push_back(layout);
-        for (int a = 0; a < spatial_axes(shape); ++a) {
-            layout.extent[a] = std::max<std::int64_t>(layout.extent[a] / 2, 1);
+        layouts.push_back(top.compressed ? compressed_layout(top.shape, top.compressed->blocks, extent)
+                                         : array_layout{top.shape, top.texel, extent});
+        for (int a = 0; a < spatial_axes(top.shape); ++a) {
+            extent[a] = std::max<std::int64_t>(extent[a] / 2, 1);
         }
     }
-    return backend::of(on).make_mipmap(layouts);
+    return layouts;
+}
+
+std::shared_ptr<mipmap_storage> make_mipmap(device on, array_shape shape, format texel, extent3 extent, int levels) {
+    return backend::of(on).make_mipmap(level_layouts(on, {shape, texel, extent}, levels));
 }
 
 std::shared_ptr<mipmap_storage> wrap_mipmap(cudaMipmappedArray* native) {

@@ -129,10 +129,14 @@ void check_memory(const texture_source& source, const device_limits& limits) {
     }
 }
 
-sampler_state state_with(texture_state& texture, const texture_object* filtered) {
-    if (texture.source.array) {
-        check_readable("sampler", *texture.source.array);
+void check_source(const texture_state& texture) {
+    if (const std::shared_ptr<array_storage> array = top_array(texture.source)) {
+        check_readable("sampler", *array);
     }
+}
+
+sampler_state state_with(texture_state& texture, const texture_object* filtered) {
+    check_source(texture);
     texture.sampler_escaped = true;
     const extent3 extent = texture.layout.extent;
     return {filtered != nullptr ? filtered->handle() : texture_handle{},
@@ -152,9 +156,9 @@ std::shared_ptr<array_storage> top_array(const texture_source& source) {
 texture_state::texture_state(texture_source from, const texture_settings& how)
     : source(std::move(from)), settings(how) {
     if (const std::shared_ptr<array_storage> array = top_array(source)) {
-        check_readable("texture", *array);
+        check_exists("texture", *array);
         owner = array->owner;
-        layout = *array;
+        layout = {array->shape, array->compressed ? format{scalar::float32, 4} : array->texel, array->sampled_extent()};
     } else {
         layout = {source.unshaped ? array_shape::array1d : array_shape::array2d, source.memory.format(),
                   source.memory.extent()};
@@ -223,9 +227,7 @@ sampler_state texture_base::interpolator_state(bool blends_in_hardware) const {
     texture_state& texture = present(state_);
     const std::scoped_lock lock{texture.blending_mutex};
     if (blends_in_hardware && !texture.blending) {
-        if (texture.source.array) {
-            check_readable("sampler", *texture.source.array);
-        }
+        check_source(texture);
         texture.blending = texture.owner->make_texture(level_zero(texture.source),
                                                        in_texel_coordinates(texture.settings, filter_mode::linear));
     }

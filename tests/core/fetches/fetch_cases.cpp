@@ -119,7 +119,7 @@ array_layout draw_layout(dice& roll, family kind, format texel) {
 }
 
 fetch_request draw_request(dice& roll, const fetch_case& drawn) {
-    const auto& [shape, texel, extent] = drawn.layout;
+    const auto& [shape, texel, extent, compressed] = drawn.layout;
     fetch_request request;
     const auto along = [&](int a) {
         return drawn.kind >= family::cubemap ? static_cast<float>(roll.between(-1, 1))
@@ -219,7 +219,7 @@ fetch_case make_case(family kind, int number, int fetch_count) {
 }
 
 std::vector<std::uint32_t> run(const fetch_case& drawn, device on) {
-    const auto& [shape, texel, extent] = drawn.layout;
+    const auto& [shape, texel, extent, compressed] = drawn.layout;
     dice roll{drawn.texel_seed};
     texture_source source{.unshaped = drawn.kind == family::linear_memory};
     if (drawn.in_linear_memory) {
