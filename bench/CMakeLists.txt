@@ -13,7 +13,7 @@ if(TEXSPAN_CUDA)
     texspan_add_benchmark(sampler.cu texspan::texspan)
 endif()
 
-foreach(part volume check legacy)
+foreach(part volume vulkan check legacy)
     string(TOUPPER ${part} name)
     if(TEXSPAN_${name})
         add_subdirectory(${part})

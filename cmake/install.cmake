@@ -4,8 +4,8 @@ include(CMakePackageConfigHelpers)
 get_property(parts GLOBAL PROPERTY texspan_parts)
 set(generated ${PROJECT_BINARY_DIR}/to_install)
 
-install(DIRECTORY include/texspan TYPE INCLUDE COMPONENT texspan REGEX "/include/texspan/(volume|io|gl|legacy)$" EXCLUDE)
-foreach(part volume io gl legacy)
+install(DIRECTORY include/texspan TYPE INCLUDE COMPONENT texspan REGEX "/include/texspan/(volume|io|gl|vulkan|legacy)$" EXCLUDE)
+foreach(part volume io gl vulkan legacy)
     if(part IN_LIST parts)
         install(DIRECTORY include/texspan/${part} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/texspan COMPONENT ${part}
             PATTERN .clang-tidy EXCLUDE)
@@ -51,3 +51,4 @@ texspan_pkg_config(texspan "${PROJECT_DESCRIPTION}" fmt ${cuda_flags} -ldl -lpth
 texspan_pkg_config(volume "Resampling and rendering of volumes" "texspan libhwy")
 texspan_pkg_config(io "Volume files" "texspan-volume libpng libtiff-4 pugixml zlib" -lbz2)
 texspan_pkg_config(gl "OpenGL objects as sides of a copy" texspan)
+texspan_pkg_config(vulkan "Vulkan images and buffers as arrays and views" texspan)

@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfmt-dev, python3")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libhwy-dev, libepoxy-dev, libbz2-dev, libcharls-dev, libgdcm-dev, libhdf5-dev, libisal-dev, \
-libmatio-dev, libnifti2-dev, libopenjp2-7-dev, libpng-dev, libpugixml-dev, libteem-dev, libtiff-dev, zlib1g-dev")
+libmatio-dev, libnifti2-dev, libopenjp2-7-dev, libpng-dev, libpugixml-dev, libteem-dev, libtiff-dev, libvulkan-dev, zlib1g-dev")
 if(TEXSPAN_CLI)
     set(CPACK_TEXSPAN_COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/texspan)
     set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/cmake/debian_depends.cmake)

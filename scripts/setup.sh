@@ -8,7 +8,7 @@ packages=(
     g++ cmake ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev libhwy-dev
     libnifti2-dev libnifti-dev libteem-dev libtiff-dev libpng-dev zlib1g-dev libbz2-dev libisal-dev libpugixml-dev
     libmatio-dev libhdf5-dev libgdcm-dev libcharls-dev libopenjp2-7-dev
-    libepoxy-dev libegl-dev libopengl-dev libglfw3-dev libimgui-dev libstb-dev libdw-dev
+    libepoxy-dev libegl-dev libopengl-dev libglfw3-dev libimgui-dev libstb-dev libdw-dev libvulkan-dev glslang-tools
     libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev libdlpack-dev mricron-data
 )
 case $1 in
@@ -18,6 +18,7 @@ wheel) packages=(g++ cmake ninja-build libfmt-dev libhwy-dev python3-dev python3
 test)
     packages+=(python3-dev python3-venv git clang doxygen dpkg-dev xvfb xauth xdotool dcm2niix libij-java default-jre)
     packages+=(libgl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 libgl1 libopengl0)
+    packages+=(mesa-vulkan-drivers vulkan-validationlayers)
     ;;
 esac
 

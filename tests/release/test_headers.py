@@ -62,7 +62,9 @@ def test_all_compile_beside_cudas_headers_and_using_namespace_std(compile_files,
     compile_files(*toolkit, "after.cpp", "before.cpp")
 
 
-@pytest.mark.parametrize("header", ["texspan.hpp", "sampler.hpp", "volume/volume.hpp", "io/io.hpp", "gl/gl.hpp"])
+@pytest.mark.parametrize(
+    "header", ["texspan.hpp", "sampler.hpp", "volume/volume.hpp", "io/io.hpp", "gl/gl.hpp", "vulkan/vulkan.hpp"]
+)
 def test_cpp17_gives_one_error_that_names_the_fix(compiler, header, tmp_path):
     (tmp_path / "old.cpp").write_text(f"#include <texspan/{header}>\n")
     result = subprocess.run([*compiler, "-std=c++17", "old.cpp"], cwd=tmp_path, capture_output=True, text=True)

@@ -51,7 +51,7 @@ def test_each_releases_project_builds_and_runs_against_the_package(prefix, setti
     tests = run("ctest", "--test-dir", tmp_path / "build", "--output-on-failure")
     programs = {
         "1.0": dict(VOLUME="volumes", IO="files", GL="opengl", LEGACY="texture_references", CLI="commands"),
-        "1.1": dict(VOLUME="volume_sampling", IO="io_outputs"),
+        "1.1": dict(VOLUME="volume_sampling", IO="io_outputs", VULKAN="vulkan_sharing"),
     }
     for part, program in programs[release.name].items():
         built = settings.get(f"TEXSPAN_{part}") == "ON" and (part != "LEGACY" or settings["TEXSPAN_CUDA"] == "ON")
@@ -68,7 +68,7 @@ def test_a_project_without_nvcc_links_the_core_and_looks_for_no_other_part(prefi
     assert configure(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", lines=lines).returncode == 0
     run("cmake", "--build", tmp_path / "build")
     assert "0 wrongly" in run(tmp_path / "build" / "user")
-    assert not re.search("hwy|TIFF|epoxy", (tmp_path / "build" / "CMakeCache.txt").read_text())
+    assert not re.search("hwy|TIFF|epoxy|Vulkan", (tmp_path / "build" / "CMakeCache.txt").read_text())
 
 
 def test_a_cuda_project_that_requires_a_standard_builds_or_is_told_what_to_change(prefix, settings, tmp_path):
@@ -104,7 +104,10 @@ def test_a_request_that_cannot_be_met_gives_the_reason(prefix, tmp_path, request
     assert reason in " ".join(result.stderr.split())
 
 
-@pytest.mark.parametrize(("package", "program", "more"), [("io", "files", []), ("gl", "opengl", ["-lOpenGL"])])
+@pytest.mark.parametrize(
+    ("package", "program", "more"),
+    [("io", "1.0/files", []), ("gl", "1.0/opengl", ["-lOpenGL"]), ("vulkan", "1.1/vulkan_sharing", ["-lvulkan"])],
+)
 def test_pkg_config_gives_all_that_a_program_links(prefix, tmp_path, package, program, more):
     found = list(prefix.rglob(f"texspan-{package}.pc"))
     if not found:
@@ -112,7 +115,7 @@ def test_pkg_config_gives_all_that_a_program_links(prefix, tmp_path, package, pr
     flags = run(
         "pkg-config", "--cflags", "--libs", found[0].stem, env=os.environ | {"PKG_CONFIG_PATH": found[0].parent}
     )
-    run("c++", "-std=c++20", RELEASES[0] / f"{program}.cpp", *shlex.split(flags), *more, cwd=tmp_path)
+    run("c++", "-std=c++20", RELEASES[0].parent / f"{program}.cpp", *shlex.split(flags), *more, cwd=tmp_path)
     assert subprocess.run(tmp_path / "a.out", cwd=tmp_path).returncode in (0, 77)
 
 
@@ -149,7 +152,7 @@ def test_the_packages_hold_what_is_installed_and_need_no_cuda(prefix, build, hea
 
     assert names == files(prefix) == files(tmp_path / "debian" / "usr")
     depends = run("dpkg-deb", "--field", debian, "Depends")
-    assert "libtiff" in depends and "cuda" not in depends and "cupti" not in depends
+    assert "libtiff" in depends and "cuda" not in depends and "cupti" not in depends and "vulkan" not in depends
     assert_turns_the_head(tmp_path / "debian" / "usr" / "bin" / "texspan", head, tmp_path)
 
 

@@ -1,0 +1,5 @@
+if(TEXSPAN_CUDA)
+    find_package(Vulkan REQUIRED)
+    texspan_add_benchmark(vulkan_frame.cu "texspan::vulkan;Vulkan::Vulkan")
+    target_include_directories(bench_vulkan_frame PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+endif()
