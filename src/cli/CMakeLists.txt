@@ -10,7 +10,27 @@ target_compile_definitions(texspan_cli PRIVATE TEXSPAN_VERSION="${PROJECT_VERSIO
 # The command only reads flags and calls the libraries, and CLI11 is slow to optimize.
 target_compile_options(texspan_cli PRIVATE $<$<CONFIG:Release>:-O0>)
 target_precompile_headers(texspan_cli PRIVATE <CLI/CLI.hpp>)
-target_link_libraries(texspan_cli PRIVATE texspan::io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(texspan_cli PRIVATE texspan::io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+# A module takes the libraries from the command, which so must hold and export all of them.
+target_link_options(texspan_cli PRIVATE LINKER:--export-dynamic)
+set_target_properties(texspan_cli PROPERTIES LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,texspan,texspan_volume,texspan_io")
+
+# texspan_add_module(NAME SOURCES...): a part of the command that load_module() finds in ../lib/texspan.
+function(texspan_add_module name)
+    add_library(texspan_${name} MODULE ${ARGN})
+    texspan_defaults(texspan_${name})
+    target_compile_options(texspan_${name} PRIVATE $<$<CONFIG:Release>:-O0>)
+    target_link_libraries(texspan_${name} PRIVATE fmt::fmt)
+    set_target_properties(texspan_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/texspan
+        INSTALL_RPATH_USE_LINK_PATH ON)
+    add_dependencies(texspan_cli texspan_${name})
+    set_property(TARGET texspan_cli APPEND PROPERTY texspan_modules ${PROJECT_BINARY_DIR}/lib/texspan/libtexspan_${name}.so)
+    if(TEXSPAN_INSTALL)
+        cmake_path(SET folder NORMALIZE ${CMAKE_INSTALL_BINDIR}/../lib/texspan)
+        install(TARGETS texspan_${name} DESTINATION ${folder} COMPONENT cli)
+    endif()
+endfunction()
 
 set(MPI_CXX_SKIP_MPICXX ON)
 option(TEXSPAN_MPI "Give texspan resample its --mpi, where MPI is found" ON)
@@ -18,9 +38,10 @@ if(TEXSPAN_MPI)
     find_package(MPI COMPONENTS CXX)
 endif()
 if(TEXSPAN_MPI AND MPI_FOUND)
-    target_link_libraries(texspan_cli PRIVATE MPI::MPI_CXX)
-    target_compile_definitions(texspan_cli PRIVATE TEXSPAN_WITH_MPI)
+    texspan_add_module(mpi mpi/world.cpp)
+    target_link_libraries(texspan_mpi PRIVATE MPI::MPI_CXX)
 endif()
+target_compile_definitions(texspan_cli PRIVATE TEXSPAN_WITH_MPI=$<TARGET_EXISTS:texspan_mpi>)
 
 if(TEXSPAN_CHECK)
     target_sources(texspan_cli PRIVATE ../check/subcommand.cpp)

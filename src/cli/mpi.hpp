@@ -12,8 +12,8 @@ namespace texspan::cli {
 /// This process's part in a job of MPI ranks. Every rank makes the same calls, in the same order.
 class mpi_job {
 public:
-    /// Calls `work` while MPI runs. If it throws, the message is printed and all ranks end with status 1. Throws in a
-    /// build without MPI.
+    /// Calls `work` while MPI runs. If it throws, the message is printed and all ranks end with status 1. Throws if
+    /// there is no MPI.
     static void run(const std::function<void(mpi_job&)>& work);
 
     virtual ~mpi_job() = default;
@@ -31,5 +31,8 @@ public:
 
     virtual std::int64_t sum(std::int64_t own) const = 0;
 };
+
+/// The entry of the module that links MPI, which mpi_job::run loads.
+extern "C" void texspan_mpi(const std::function<void(mpi_job&)>& work);
 
 } // namespace texspan::cli

@@ -71,7 +71,7 @@ def test_the_device_argument_chooses_the_device(gpu, project):
 
 @pytest.fixture
 def check(build, gpu, texspan):
-    if not (build / "lib/texspan").exists():
+    if not (build / "lib/texspan/libtexspan_check_calls.so").exists():
         pytest.skip("needs a build with texspan check")
     return lambda program: texspan("check", "--", program, status=None)
 

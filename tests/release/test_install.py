@@ -37,8 +37,8 @@ def configure(folder, *flags, lines=None):
     )
 
 
-def assert_turns_the_head(command, head, folder):
-    run(command, "resample", head, folder / "turned.nii", "--rotate=180", "--type=same")
+def assert_turns_the_head(command, head, folder, *flags):
+    run(command, "resample", head, folder / "turned.nii", "--rotate=180", "--type=same", *flags)
     original = np.asarray(nibabel.load(head).dataobj)
     assert np.array_equal(np.asarray(nibabel.load(folder / "turned.nii").dataobj), original[::-1, ::-1])
 
@@ -128,8 +128,23 @@ def test_the_installed_command_resamples_the_head(prefix, head, tmp_path):
     assert_turns_the_head(tmp_path / "link", head, tmp_path)
 
 
+def test_the_installed_command_finds_its_viewer(prefix, texspan, head):
+    if not re.search("^  view ", texspan("--help").stdout, re.MULTILINE):
+        pytest.skip("this build has no viewer")
+    result = subprocess.run([prefix / "bin" / "texspan", "view", head], env={}, capture_output=True, text=True)
+    assert "there is no display" in result.stderr
+
+
+def test_the_installed_command_finds_its_mpi(prefix, settings, head, tmp_path, monkeypatch):
+    if settings["TEXSPAN_MPI"] != "ON" or not settings.get("MPI_CXX_LIB_NAMES"):
+        pytest.skip("needs a build with MPI")
+    monkeypatch.setenv("OMPI_MCA_pml", "ob1")
+    monkeypatch.setenv("OMPI_MCA_btl", "self")
+    assert_turns_the_head(prefix / "bin" / "texspan", head, tmp_path, "--mpi")
+
+
 def test_the_installed_command_finds_the_libraries_of_check(prefix, build):
-    if not (build / "lib" / "texspan").exists():
+    if not (build / "lib" / "texspan" / "libtexspan_check_calls.so").exists():
         pytest.skip("needs a build with CUPTI")
     environment = os.environ | {"LD_LIBRARY_PATH": build / "lib" / "fake_driver"}
     mapped = run(prefix / "bin" / "texspan", "check", "--", "cat", "/proc/self/maps", env=environment)
@@ -151,6 +166,11 @@ def test_the_packages_hold_what_is_installed_and_need_no_cuda(prefix, build, hea
     depends = run("dpkg-deb", "--field", debian, "Depends")
     assert "libtiff" in depends and "cuda" not in depends and "cupti" not in depends
     assert_turns_the_head(tmp_path / "debian" / "usr" / "bin" / "texspan", head, tmp_path)
+    assert all(name in depends for name in ("libhdf5", "libmatio", "libgdcm"))
+    recommends = run("dpkg-deb", "--field", debian, "Recommends")
+    for module, library in (("view", "glfw"), ("mpi", "mpi")):
+        built = (prefix / "lib" / "texspan" / f"libtexspan_{module}.so").exists()
+        assert library not in depends and (library in recommends) == built
 
 
 def test_fetch_content_builds_only_what_is_linked(tmp_path):

@@ -102,7 +102,7 @@ def test_a_disk_that_fills_leaves_no_output(texspan, tmp_path):
 @pytest.fixture
 def mpirun(texspan, build, tmp_path):
     """Starts `texspan resample --mpi` on so many ranks."""
-    if not shutil.which("mpirun") or b"MPI_Init_thread" not in (build / "bin" / "texspan").read_bytes():
+    if not shutil.which("mpirun") or not (build / "lib/texspan/libtexspan_mpi.so").exists():
         pytest.skip("needs a build with MPI")
     environment = os.environ | {
         "OMPI_ALLOW_RUN_AS_ROOT": "1",

@@ -20,8 +20,10 @@ if(NOT imgui_has_backends)
     target_include_directories(imgui_backends PRIVATE ${backend_headers})
     target_compile_definitions(imgui_backends PRIVATE GLFW_INCLUDE_NONE)
     target_link_libraries(imgui_backends PRIVATE PkgConfig::viewer)
-    target_link_libraries(texspan_cli PRIVATE imgui_backends)
 endif()
 
-target_sources(texspan_cli PRIVATE pane.cpp view.cpp viewer.cpp window.cpp)
-target_link_libraries(texspan_cli PRIVATE texspan::gl PkgConfig::viewer ${CMAKE_DL_LIBS})
+target_sources(texspan_cli PRIVATE view.cpp)
+# Linking texspan::gl would bring a second copy of the core. CUDA's static runtime cannot be exported, so it comes again.
+texspan_add_module(view module.cpp pane.cpp viewer.cpp window.cpp $<TARGET_OBJECTS:texspan_gl>)
+target_link_libraries(texspan_view PRIVATE $<TARGET_NAME_IF_EXISTS:imgui_backends> PkgConfig::viewer
+    ${texspan_cuda_runtime} ${CMAKE_DL_LIBS})

@@ -1,11 +1,11 @@
 #include "cli/device_option.hpp"
 #include "cli/input.hpp"
+#include "cli/module.hpp"
 #include "cli/overlay_flags.hpp"
 #include "cli/reading_flags.hpp"
 #include "cli/subcommand.hpp"
 #include "cli/text.hpp"
-#include "cli/view/viewer.hpp"
-#include "cli/view/window.hpp"
+#include "cli/view/module.hpp"
 
 namespace texspan::cli {
 namespace {
@@ -31,16 +31,16 @@ subcommand::action define(CLI::App& command) {
     return [file, where, second, reading] {
         const auto input = open_input(*file, *reading);
         auto overlay = second->open(input->describe(), *reading, {.devices = {device::cpu()}});
-        window frame;
-        const device on = where.choose(HUGE_VAL);
-        check_fits(*file, input->describe(), on);
+        const auto choose_device = [&] {
+            const device on = where.choose(HUGE_VAL);
+            check_fits(*file, input->describe(), on);
+            return on;
+        };
         const std::filesystem::path path{*file};
-        viewer contents{*input, on, (path.has_filename() ? path : path.parent_path()).filename().string(),
-                        overlay ? &overlay->layer : nullptr, second->look};
-        while (frame.begin_frame(contents.is_busy())) {
-            contents.show();
-            frame.end_frame(contents.title());
-        }
+        const auto show = reinterpret_cast<decltype(&texspan_view)>(
+            load_module("view", "view", "the libraries GLFW, epoxy and stb; `texspan render IN OUT.png` does not"));
+        show(*input, (path.has_filename() ? path : path.parent_path()).filename().string(), choose_device,
+             overlay ? &overlay->layer : nullptr, second->look);
         return 0;
     };
 }

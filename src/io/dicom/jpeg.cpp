@@ -1,6 +1,8 @@
 // Compiled against each of GDCM's three builds of libjpeg, which unlike Debian 12's own read 12 bits and lossless JPEG.
+// They are GDCM's own, so they are loaded only for a file that needs them.
 
 #include "io/dicom/codecs.hpp"
+#include "io/shared_library.hpp"
 
 #include <csetjmp>
 #include <cstdio>
@@ -14,11 +16,27 @@ extern "C" {
 namespace texspan::io {
 namespace {
 
+struct libjpeg_symbols {
+    shared_library library{TEXSPAN_SONAME, TEXSPAN_LIBRARY_FOLDER};
+    TEXSPAN_SYMBOL(jpeg_CreateDecompress);
+    TEXSPAN_SYMBOL(jpeg_destroy_decompress);
+    TEXSPAN_SYMBOL(jpeg_read_header);
+    TEXSPAN_SYMBOL(jpeg_read_scanlines);
+    TEXSPAN_SYMBOL(jpeg_resync_to_restart);
+    TEXSPAN_SYMBOL(jpeg_start_decompress);
+    TEXSPAN_SYMBOL(jpeg_std_error);
+};
+
+const libjpeg_symbols& libjpeg() {
+    static const libjpeg_symbols loaded;
+    return loaded;
+}
+
 /// libjpeg reports an error by a long jump, so nothing with a destructor may be alive inside a call of `attempt`.
 class jpeg_decoder {
 public:
     explicit jpeg_decoder(std::string_view stream) {
-        state.err = ::jpeg_std_error(&errors_);
+        state.err = libjpeg().jpeg_std_error(&errors_);
         state.client_data = this;
         errors_.error_exit = on_error;
         errors_.emit_message = on_message;
@@ -27,17 +45,17 @@ public:
         source_.init_source = source_.term_source = [](j_decompress_ptr) {};
         source_.fill_input_buffer = on_end;
         source_.skip_input_data = skip;
-        source_.resync_to_restart = ::jpeg_resync_to_restart;
+        source_.resync_to_restart = libjpeg().jpeg_resync_to_restart;
     }
     jpeg_decoder(const jpeg_decoder&) = delete;
     jpeg_decoder& operator=(const jpeg_decoder&) = delete;
-    ~jpeg_decoder() { ::jpeg_destroy_decompress(&state); }
+    ~jpeg_decoder() { libjpeg().jpeg_destroy_decompress(&state); }
 
     bool read_header() {
         return attempt([&] {
-            jpeg_create_decompress(&state);
+            libjpeg().jpeg_CreateDecompress(&state, JPEG_LIB_VERSION, sizeof state);
             state.src = &source_;
-            ::jpeg_read_header(&state, TRUE);
+            libjpeg().jpeg_read_header(&state, TRUE);
         });
     }
 
@@ -45,10 +63,10 @@ public:
         std::vector<JSAMPLE> row(state.image_width * frame.channels());
         state.jpeg_color_space = state.out_color_space = JCS_UNKNOWN;
         return attempt([&] {
-            ::jpeg_start_decompress(&state);
+            libjpeg().jpeg_start_decompress(&state);
             for (std::size_t to = 0; state.output_scanline < state.output_height;) {
                 JSAMPROW first = row.data();
-                ::jpeg_read_scanlines(&state, &first, 1);
+                libjpeg().jpeg_read_scanlines(&state, &first, 1);
                 for (const JSAMPLE sample : row) {
                     frame.set(to++, sample);
                 }

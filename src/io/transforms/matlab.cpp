@@ -1,6 +1,7 @@
 #include "io/transforms/matlab.hpp"
 
 #include "io/bytes/disk.hpp"
+#include "io/shared_library.hpp"
 
 #include <matio.h>
 
@@ -9,6 +10,20 @@ namespace {
 
 constexpr std::int64_t largest_file = 1 << 20;
 constexpr std::size_t most_variables = 1000;
+
+struct matio_symbols {
+    shared_library library{TEXSPAN_SONAME, TEXSPAN_LIBRARY_FOLDER};
+    TEXSPAN_SYMBOL(Mat_Close);
+    TEXSPAN_SYMBOL(Mat_Open);
+    TEXSPAN_SYMBOL(Mat_VarFree);
+    TEXSPAN_SYMBOL(Mat_VarReadDataAll);
+    TEXSPAN_SYMBOL(Mat_VarReadNextInfo);
+};
+
+const matio_symbols& matio() {
+    static const matio_symbols loaded;
+    return loaded;
+}
 
 /// matio allocates and clears whatever length a version 4 variable claims for its name.
 void check_matlab_records(std::string_view rest) {
@@ -31,13 +46,14 @@ std::vector<matlab_variable> read_matlab(const path& file) {
         fail("at {} it is past the limit of {}", text(bytes{input.size()}), text(bytes{largest_file}));
     }
     check_matlab_records(input.read_text(0, largest_file));
-    const std::unique_ptr<mat_t, int (*)(mat_t*)> matlab{::Mat_Open(file.c_str(), MAT_ACC_RDONLY), ::Mat_Close};
+    const std::unique_ptr<mat_t, int (*)(mat_t*)> matlab{matio().Mat_Open(file.c_str(), MAT_ACC_RDONLY),
+                                                         matio().Mat_Close};
     if (!matlab) {
         fail("the .mat file is corrupt");
     }
     std::vector<matlab_variable> all;
-    while (const std::unique_ptr<matvar_t, void (*)(matvar_t*)> variable{::Mat_VarReadNextInfo(matlab.get()),
-                                                                         ::Mat_VarFree}) {
+    while (const std::unique_ptr<matvar_t, void (*)(matvar_t*)> variable{matio().Mat_VarReadNextInfo(matlab.get()),
+                                                                         matio().Mat_VarFree}) {
         if (all.size() == most_variables) {
             fail("it has more than {} variables", most_variables);
         }
@@ -47,7 +63,7 @@ std::vector<matlab_variable> read_matlab(const path& file) {
             count *= static_cast<double>(variable->dims[a]);
         }
         if (count > 0 && count <= largest_file / 16.0) {
-            if (::Mat_VarReadDataAll(matlab.get(), variable.get()) != 0 || variable->data == nullptr) {
+            if (matio().Mat_VarReadDataAll(matlab.get(), variable.get()) != 0 || variable->data == nullptr) {
                 fail("the file is truncated");
             }
             const auto* const first = static_cast<const double*>(variable->data);
