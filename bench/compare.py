@@ -2,13 +2,14 @@
 """Measures texspan against its baselines. A ratio is the baseline's median time over ours."""
 
 import argparse
-import importlib
+import importlib.util
 import json
 import pkgutil
 import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
+import chart
 import rows
 
 
@@ -16,6 +17,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", type=Path, metavar="FILE", help="write {row name: ratio}")
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build")
+    parser.add_argument("--plot", type=Path, metavar="IMAGE", help="draw the ratios; it needs Matplotlib")
+    parser.add_argument(
+        "--read", type=Path, action="append", metavar="FILE", help="measure nothing, and plot what --json wrote"
+    )
     parser.add_argument("patterns", nargs="*", default=["*"], help="rows to run, such as 'upload_*'")
     options = parser.parse_args()
     for module in pkgutil.iter_modules(rows.__path__):
@@ -23,6 +28,16 @@ def main() -> int:
     chosen = [row for row in rows.ROWS if any(fnmatch(row.name, pattern) for pattern in options.patterns)]
     if not chosen:
         parser.error(f"no such row; the rows are {', '.join(row.name for row in rows.ROWS)}")
+    if options.plot and not importlib.util.find_spec("matplotlib"):
+        parser.error("--plot needs the Python package matplotlib")
+    if options.read:
+        if not options.plot or options.json:
+            parser.error("--read goes with --plot, and without --json")
+        try:
+            chart.draw(chosen, chart.read(options.read), options.plot)
+        except (OSError, ValueError) as problem:
+            parser.error(str(problem))
+        return 0
 
     ratios = {}
     failed = False
@@ -38,13 +53,17 @@ def main() -> int:
             failed = True
             continue
         ratio = ratios[row.name] = timing.baseline / timing.ours
-        verdict = "" if ratio >= row.target else "  missed"
+        verdict = "  missed" if row.misses(ratio) else ""
+        if isinstance(timing, rows.TimingAndRange):
+            verdict += "  (rounds from {:.1f} to {:.1f})".format(*timing.ratios)
         if isinstance(timing, rows.TimingAndMemory):
             verdict += "  (extra memory {:.3f} MiB, baseline {:.0f})".format(*(n / 2**20 for n in timing.extra_memory))
         times = f"{timing.ours * 1e3:>12.4f}{timing.baseline * 1e3:>14.4f}"
-        print(f"{row.name:<26}{times}{ratio:>9.3f}{row.target:>8g}{verdict}", flush=True)
+        print(f"{row.name:<26}{times}{ratio:>9.3f}{row.target or '-':>8}{verdict}", flush=True)
     if options.json:
         options.json.write_text(json.dumps(ratios, indent=2) + "\n")
+    if options.plot and ratios:
+        chart.draw(chosen, ratios, options.plot)
     return 1 if failed else 0
 
 

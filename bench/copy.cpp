@@ -1,6 +1,7 @@
 // bench_copy FROM TO BASELINE TEXEL_SIZE WIDTH HEIGHT DEPTH times one copy; with no arguments it reads such lines.
 // A side is pageable, pinned, device or array. The baseline is memcpy3d, on the same two sides; pinned, one
-// cudaMemcpy of as many bytes over the link in the same direction; or linear, one within the device.
+// cudaMemcpy of as many bytes over the link in the same direction; linear, one within the device; or by_hand, for an
+// upload, one cudaMemcpy to a device buffer that is kept, and cudaMemcpy3D from there.
 
 #include "core/threads/parallel.hpp"
 #include "measure.hpp"
@@ -122,6 +123,9 @@ void time_copy(ts::device gpu, std::istream& words, double seconds) {
     if (from.on_host() && to.on_host()) {
         throw std::invalid_argument{"one side must be on the GPU"};
     }
+    if (against == "by_hand" && !from.on_host()) {
+        throw std::invalid_argument{"by_hand is a baseline for uploads"};
+    }
     side pinned{gpu, "pinned", texel, extent, 1};
     // The runtime is slow with unaligned pageable rows, so those are filled and checked where they lie.
     side& origin = from.on_host() ? from : pinned;
@@ -133,17 +137,29 @@ void time_copy(ts::device gpu, std::istream& words, double seconds) {
     const auto ours = [&] {
         from.visit([&](auto&& source) { to.visit([&](auto&& target) { ts::copy(source, target); }); });
     };
-    ours();
-    if (!to.on_host()) {
-        pinned.runtime_copy_from(to);
-    }
-    if (noise((to.on_host() ? to : pinned).data(), size, false) != 0) {
-        throw std::runtime_error{"the copy is wrong"};
-    }
+    const auto verify = [&](const auto& copy, const char* complaint) {
+        copy();
+        if (!to.on_host()) {
+            pinned.runtime_copy_from(to);
+        }
+        if (noise((to.on_host() ? to : pinned).data(), size, false) != 0) {
+            throw std::runtime_error{complaint};
+        }
+    };
+    verify(ours, "the copy is wrong");
     if (against == "memcpy3d") {
         return print(bench::measure(ours, [&] { to.runtime_copy_from(from); }, seconds));
     }
     side near{gpu, "device", texel, extent};
+    if (against == "by_hand") {
+        const auto by_hand = [&] {
+            check(cudaMemcpy(near.data(), from.data(), static_cast<std::size_t>(size), cudaMemcpyHostToDevice));
+            to.runtime_copy_from(near);
+        };
+        noise(from.data(), size, true);
+        verify(by_hand, "the baseline's copy is wrong");
+        return print(bench::measure(ours, by_hand, seconds));
+    }
     side other{gpu, "device", texel, against == "linear" ? extent : ts::extent3{}};
     near.runtime_copy_from(pinned);
     const bool downloads = to_kind == "pageable";

@@ -22,6 +22,13 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class TimingAndRange(Timing):
+    """With the least and the most ratio of a round."""
+
+    ratios: tuple[float, float]
+
+
+@dataclass(frozen=True)
 class TimingAndMemory(Timing):
     """With the most bytes that each side held beside its result, ours first."""
 
@@ -31,16 +38,19 @@ class TimingAndMemory(Timing):
 @dataclass(frozen=True)
 class Row:
     name: str
-    target: float
+    target: float | None
     measure: Callable[[Path], Timing]
+
+    def misses(self, ratio: float) -> bool:
+        return self.target is not None and ratio < self.target
 
 
 ROWS: list[Row] = []
 UNAVAILABLE_EXIT_STATUS = 77
 
 
-def row(name: str, target: float) -> Callable[[Callable[[Path], Timing]], Callable[[Path], Timing]]:
-    """Registers a function that takes the build folder. `target` is the least ratio of baseline to ours."""
+def row(name: str, target: float | None) -> Callable[[Callable[[Path], Timing]], Callable[[Path], Timing]]:
+    """Registers a function that takes the build folder. `target` is the least ratio of baseline to ours, if any."""
 
     def register(measure: Callable[[Path], Timing]) -> Callable[[Path], Timing]:
         ROWS.append(Row(name, target, measure))
@@ -62,12 +72,21 @@ def run_program(program: Path, *arguments: str | Path) -> dict[str, float]:
     return figures
 
 
+def seconds_of(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def median_seconds(work: Callable[[], object], repeats: int) -> float:
     """Runs `work` once to warm up, then times it."""
     work()
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds)
+    return statistics.median(seconds_of(work) for _ in range(repeats))
+
+
+def take_turns(ours: Callable[[], object], baseline: Callable[[], object], rounds: int) -> TimingAndRange:
+    """Times one run of each side in each round, after a round to warm up, so that drift in the machine reaches both."""
+    _, *pairs = [(seconds_of(ours), seconds_of(baseline)) for _ in range(rounds + 1)]
+    ratios = [theirs / own for own, theirs in pairs]
+    own, theirs = map(statistics.median, zip(*pairs, strict=True))
+    return TimingAndRange(own, theirs, (min(ratios), max(ratios)))

@@ -12,6 +12,7 @@ COPIES = [
     ("upload_odd", 0.75, "pageable array pinned 4 511 509 503"),
     ("upload_narrow", 0.65, "pageable array pinned 4 51 1024 1024"),
     ("upload_mri", 60, "pageable array memcpy3d 1 181 217 181"),
+    ("upload_mri_by_hand", 3, "pageable array by_hand 1 181 217 181"),
     ("download_mri", 50, "array pageable memcpy3d 1 181 217 181"),
     ("upload_tiny", 0.9, "pageable array memcpy3d 4 51 3 3"),
     ("upload_small", 0.9, "pageable array memcpy3d 4 64 64 64"),

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from rows import Timing, Unavailable, median_seconds, row, run_program
+from rows import Timing, Unavailable, median_seconds, row, run_program, take_turns
 
 LINEAR, CUBIC = 1, 2
 INSIDE, CLAMP, MIRROR = 0, 1, 3
@@ -97,7 +97,8 @@ def check_agreement_within_edges(ours: Any, baseline: Any) -> None:
     check_agreement(ours[~on_edge], baseline[~on_edge], 1e-4)
 
 
-def against_cupy(build: Path, filter_mode: int, precision: int, on_host: bool = False) -> Timing:
+def against_cupy(build: Path, filter_mode: int, precision: int, on_host: bool = False, preparing: str = "") -> Timing:
+    """`preparing` is "load" or "make_plan", to time that step too where the work itself would not need it."""
     library = Library(build, needs_gpu=True)
     cp, ndimage = package("cupy"), package("cupyx.scipy.ndimage")
     side = 512
@@ -118,7 +119,9 @@ def against_cupy(build: Path, filter_mode: int, precision: int, on_host: bool = 
 
     def run_ours() -> None:
         # The plan keeps its device memory between calls, as CuPy's pool does.
-        if on_host or filter_mode == CUBIC:
+        if preparing == "make_plan":
+            library.call("make_plan", volume, side, filter_mode, address, precision)
+        elif preparing == "load" or on_host or filter_mode == CUBIC:
             library.call("load", volume, side)
         library.call("resample", matrix, ours, side)
 
@@ -135,6 +138,18 @@ def against_cupy(build: Path, filter_mode: int, precision: int, on_host: bool = 
 @row("resample_linear_hardware", 3.2)
 def linear_hardware(build: Path) -> Timing:
     return against_cupy(build, LINEAR, HARDWARE)
+
+
+@row("resample_linear_refill", None)
+def linear_refill(build: Path) -> Timing:
+    """As resample_linear_hardware, with the copy from a device buffer into a texture that is kept."""
+    return against_cupy(build, LINEAR, HARDWARE, preparing="load")
+
+
+@row("resample_linear_fresh", None)
+def linear_fresh(build: Path) -> Timing:
+    """The same with all of the making of the texture: each call frees one, allocates another and fills it."""
+    return against_cupy(build, LINEAR, HARDWARE, preparing="make_plan")
 
 
 @row("resample_linear_exact", 2.7)
@@ -175,7 +190,7 @@ def against_simpleitk(build: Path, filter_mode: int) -> Timing:
     def run_ours() -> None:
         library.call("resample_once", volume, matrix, ours, side, filter_mode, INSIDE, 0, 0)
 
-    timing = Timing(median_seconds(run_ours, 7), median_seconds(run_simpleitk, 3))
+    timing = take_turns(run_ours, run_simpleitk, 3 if filter_mode == CUBIC else 11)
     expected = sitk.GetArrayFromImage(theirs["image"])
     check_agreement_within_edges(ours, expected)
     return timing
