@@ -7,6 +7,14 @@ JOBS ?= $(shell nproc)
 export TEXSPAN_DEMO_VOLUME := $(value VOLUME)
 export TEXSPAN_PREFIX := $(value PREFIX)
 
+# `make test PART=io` builds and runs one folder of tests/. A PART in the environment must not narrow `make test`.
+PART :=
+BUILD := build$(if $(filter-out release,$(PRESET)),/$(PRESET))
+PARTS := $(patsubst tests/%/CMakeLists.txt,%,$(wildcard tests/*/CMakeLists.txt))
+ifneq ($(PART),$(firstword $(filter $(PARTS),$(PART))))
+$(error PART is one of: $(sort $(PARTS)))
+endif
+
 .PHONY: command configure test-packages parts install package wheel docs demo test bench clean
 .NOTPARALLEL:
 
@@ -48,8 +56,8 @@ demo: command
 	@scripts/demo.sh build "$$TEXSPAN_DEMO_VOLUME"
 
 test: test-packages configure
-	cmake --build --preset $(PRESET) --parallel $(JOBS)
-	ctest --preset $(PRESET) --parallel $(JOBS)
+	cmake --build --preset $(PRESET) --parallel $(JOBS) $(if $(PART),--target tests/$(PART)/all texspan_for_$(PART))
+	ctest $(if $(PART),--test-dir $(BUILD)/tests/$(PART) --output-on-failure,--preset $(PRESET)) --parallel $(JOBS)
 
 bench: test-packages configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS)
