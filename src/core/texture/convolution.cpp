@@ -11,15 +11,11 @@ namespace texspan::detail {
 namespace {
 
 template <class Real>
-bool is_tuned(const convolution<Real>& pass) {
-    return std::is_same_v<Real, float> && pass.radius == cubic_radius && !pass.is_lopsided();
-}
-
-template <class Real>
 bool can_fuse(const convolution<Real>& first, const convolution<Real>& second) {
-    return first.axis == 1 && second.axis == 0 && is_tuned(first) && is_tuned(second) &&
-           first.beyond == second.beyond && !std::islessgreater(first.border, second.border) &&
-           std::equal(first.weights, first.weights + cubic_radius + 1, second.weights);
+    return first.axis == 1 && second.axis == 0 && first.is_spline_sized() && second.is_spline_sized() &&
+           first.radius == second.radius && first.beyond == second.beyond &&
+           !std::islessgreater(first.border, second.border) &&
+           std::equal(first.weights, first.weights + first.radius + 1, second.weights);
 }
 
 } // namespace
@@ -84,7 +80,8 @@ view<const Real> convolve_all(std::span<const convolution<Real>> passes, view<co
         job.to = ends && !memory.last.extent().empty() ? memory.last
                  : from.data() == memory.first.data()  ? memory.second
                                                        : memory.first;
-        if (array != nullptr && in.device().is_cuda() && ends && job.axis == 2 && is_tuned(job)) {
+        if (array != nullptr && in.device().is_cuda() && ends && job.axis == 2 && job.radius == cubic_radius &&
+            job.is_spline_sized()) {
             job.surface = std::exchange(array, nullptr)->surface().native_handle();
         }
         backend::of(in.device()).convolve({&job}, in.native_handle());

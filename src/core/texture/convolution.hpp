@@ -13,7 +13,6 @@
 
 namespace texspan::detail {
 
-/// The radius of the prefilter that GPUs have a tuned kernel for.
 constexpr int cubic_radius = prefilter_radius(filter_mode::cubic, false);
 
 /// A prefilter spreads a value that is not finite over its radius, so probes this far apart find any.
@@ -39,7 +38,7 @@ struct convolution {
     Real border = 0;
     /// Applies the filter's transpose. That is the filter itself unless the mode is clamp or center_mirror.
     bool transposed = false;
-    /// For a GPU, along y, with cubic_radius: the same filter along x follows, in the same pass.
+    /// For a GPU, along y, if is_spline_sized(): the same filter along x follows, in the same pass.
     bool then_along_x = false;
     /// For a GPU, along z, with cubic_radius: a 3D surface that takes the result. `to` then gets only the slices that
     /// hold probes.
@@ -52,6 +51,14 @@ struct convolution {
 
     TEXSPAN_HOST_DEVICE bool is_lopsided() const {
         return transposed && (beyond == address::clamp || beyond == address::center_mirror);
+    }
+
+    /// Whether GPUs have a tuned kernel for it.
+    bool is_spline_sized() const {
+        const auto has_radius_of = [&](filter_mode spline) { return radius == prefilter_radius(spline, false); };
+        return std::is_same_v<Real, float> && !is_lopsided() &&
+               (has_radius_of(filter_mode::quadratic) || has_radius_of(filter_mode::cubic) ||
+                has_radius_of(filter_mode::quartic) || has_radius_of(filter_mode::quintic));
     }
 
     /// The result at one texel.
