@@ -33,7 +33,9 @@ struct scatter_plan {
         const std::int64_t planes = voxels.items() * voxels.channels();
         const std::int64_t count = checked_extent("scatter", {voxels.extent().count(), planes}, 32).count();
         const std::int64_t remainders = needs_float64(voxels, samples) ? count : 0;
-        words = parts.take_volume<std::int64_t>({count + remainders + infinity_marks::words_for(count) + planes});
+        // An even number, so that it is cleared 16 bytes at a time.
+        words = parts.take_volume<std::int64_t>(
+            {round_up(count + remainders + infinity_marks::words_for(count) + planes, 2)});
         if (std::int64_t* first = words.data()) {
             sums = {.largest = first + words.extent().width - planes,
                     .sums = first,
@@ -49,7 +51,7 @@ struct gradient_plan {
 
     gradient_plan(const batch_view& input, const places& at, const batch_view& weights, const sampling_options& how,
                   workspace_parts& parts)
-        : prefilter(plan_coefficients(input, weights, how, parts)), sums(weights.extent().count()) {
+        : prefilter(plan_coefficients(input, weights, how, parts)), sums(weights.extent()) {
         if (is_affine(list_of(at))) {
             sums.partial = parts.take<double>(place_sets(list_of(at)) * matrix_sums::entries * sums.threads);
         }
@@ -57,17 +59,20 @@ struct gradient_plan {
 };
 
 /// Whether a launch for each plane of a tuned kernel gives the same bits, and sooner.
-bool suits_tuned_kernels(const general_job& job, const batch_view& voxels) {
+bool suits_tuned_kernels(const general_job& job, const batch_view& voxels, device on) {
     constexpr std::int64_t worth_a_launch = 1 << 15;
-    // The linear stencil finds a point's taps once for all channels, and takes all items in one launch.
-    const bool has_better = job.filter == filter_mode::linear && job.places.map.points.values &&
-                            (job.axes == 2 || (job.axes == 3 && (job.channels > 1 || job.places.map.displaces)));
+    const bool is_small = job.box.extent.count() < worth_a_launch;
+    // The linear filter's own kernels find a point's taps once for all channels, and take all items in one launch.
+    const bool has_better =
+        has_linear_kernels(job) &&
+        (job.places.map.points.values ? on.is_cuda() || job.axes == 2 || job.channels > 1 || job.places.map.displaces
+                                      : on.is_cuda() && is_small);
+    const bool has_tiles = on.is_cuda() && job.places.on_lattice && is_spline(job.filter);
     return !has_better && job.places.in_fixed_point && !job.places.has_direction && !job.places.matrices.values &&
-           (job.filter == filter_mode::linear || (job.filter == filter_mode::cubic && job.axes == 3)) &&
+           (job.filter == filter_mode::linear || ((job.filter == filter_mode::cubic || has_tiles) && job.axes == 3)) &&
            job.voxels.type == scalar::float32 && job.samples.type == scalar::float32 &&
            suits_kernels(voxels.plane(0, 0)) && job.box.extent.height <= longest_axis &&
-           job.box.extent.depth <= longest_axis &&
-           (job.items * job.channels == 1 || job.box.extent.count() >= worth_a_launch);
+           job.box.extent.depth <= longest_axis && (job.items * job.channels == 1 || !is_small);
 }
 
 /// Calls run(mapping, item, channel) for each plane of the job.
@@ -82,24 +87,6 @@ void for_each_plane(const general_job& job, const Run& run) {
             run(mapping, item, channel);
         }
     }
-}
-
-/// Returns false, having done nothing, if there is no tuned kernel for the job.
-bool scatter_tuned([[maybe_unused]] const general_job& job, [[maybe_unused]] const batch_view& samples,
-                   [[maybe_unused]] const scatter_sums& sums, [[maybe_unused]] const stream& in) {
-#if TEXSPAN_WITH_CUDA
-    bool suits = in.device().is_cuda() && job.places.on_lattice && !job.places.has_direction &&
-                 job.filter == filter_mode::linear && samples.type() == scalar::float32;
-    // The first plane decides for all.
-    for (std::int64_t n = job.first_item * job.channels; suits && n < (job.first_item + job.items) * job.channels;
-         ++n) {
-        suits = scatter_on_gpu(job.input, job.places.steps,
-                               samples.plane(n / job.channels, n % job.channels).as<const float>(), sums, n, in);
-    }
-    return suits;
-#else
-    return false;
-#endif
 }
 
 void run_prefilter(const char* call, const batch_view& from, const batch_view& to, const sampling_options& how,
@@ -142,7 +129,7 @@ void gather_async(const batch_view& input, const places& at, const batch_view& s
     detail::workspace_parts parts{workspace};
     const batch_view voxels = detail::plan_coefficients(input, samples, how, parts).run(input, in);
     checked.for_each_job(voxels, [&](const detail::general_job& job) {
-        if (!detail::suits_tuned_kernels(job, voxels)) {
+        if (!detail::suits_tuned_kernels(job, voxels, in.device())) {
             detail::gather_in_general(job, in);
             return;
         }
@@ -183,9 +170,7 @@ void scatter_async(const batch_view& samples, const places& at, const batch_view
     fill_async(plan.words, 0, in);
     checked.for_each_job(voxels, [&](const detail::general_job& job) {
         detail::find_largest(job, plan.sums, in);
-        if (!detail::scatter_tuned(job, samples, plan.sums, in)) {
-            detail::scatter_in_general(job, plan.sums, in);
-        }
+        detail::scatter_in_general(job, plan.sums, in);
     });
     detail::general_job finish = checked.whole_job();
     finish.voxels = detail::numbers{plan.prefilter.is_needed() ? plan.prefilter.coefficients() : voxels};
@@ -228,7 +213,7 @@ void gradient_async(const batch_view& input, const places& at, const batch_view&
     }
     detail::workspace_parts parts{workspace};
     const detail::gradient_plan plan{input, at, weights, how, parts};
-    const bool shared = detail::place_sets(detail::list_of(at)) == 1;
+    const bool shared = detail::place_sets(detail::list_of(at)) < weights.items();
     checked.for_each_job(plan.prefilter.run(input, in), [&](const detail::general_job& job) {
         if (detail::is_affine(detail::list_of(at))) {
             detail::matrix_gradient(job, shared, plan.sums, detail::matrix_list_of(result), in);

@@ -2,7 +2,7 @@
 
 // The tuned kernels that each back end implements. One reads a window of the input and writes a box of the output.
 
-#include "sampling/points/chain.hpp"
+#include "sampling/general/job.hpp"
 #include "sampling/points/texture_filters.hpp"
 
 #include <texspan/stream.hpp>
@@ -22,11 +22,17 @@ void resample_on_cpu(const any_filter& filter, const any_mapping& mapping, index
 void resample_on_gpu(const any_filter& filter, const any_mapping& mapping, index3 origin, const any_view& to,
                      const stream& in);
 
-struct scatter_sums;
+// Each of these returns false, having done nothing, if no tuned kernel suits the job.
 
-/// The linear filter's scatter of one plane. Returns false, having done nothing, if the tuned kernel does not suit it.
-bool scatter_on_gpu(const window& input, const lattice& map, view<const float> samples, const scatter_sums& sums,
-                    std::int64_t plane, const stream& in);
+bool gather_on_gpu(const general_job& job, const stream& in);
+bool scatter_on_gpu(const general_job& job, const scatter_sums& sums, const stream& in);
+/// Each item has places of its own.
+bool point_gradient_on_gpu(const general_job& job, const numbers& to, const stream& in);
+bool matrix_gradient_on_gpu(const general_job& job, const matrix_sums& sums, const stream& in);
+
+/// For the splines that `any_filter` lacks.
+bool resample_spline_on_gpu(filter_mode spline, const window& input, const memory_voxels<float>& coefficients,
+                            float fill, const lattice& map, view<float> to, const stream& in);
 
 /// `to` as the filter's own type.
 template <class Filter>

@@ -27,7 +27,7 @@ std::optional<any_filter> tuned_filter(const plane& from) {
     }
     if (cubic || from.filter == filter_mode::linear) {
         const auto floats = voxels_of<float>(from.voxels);
-        return cubic ? any_filter{cubic_filter{from.input, floats, fill}} : linear_filter{from.input, floats, fill};
+        return cubic ? any_filter{cubic_filter{{from.input, floats, fill}}} : linear_filter{from.input, floats, fill};
     }
     if (from.filter != filter_mode::nearest) {
         return std::nullopt;
@@ -62,6 +62,15 @@ void sample_plane(const plane& from, const any_mapping& mapping, index3 origin, 
         resample_on_cpu(*filter, mapping, origin, to);
         return;
     }
+#if TEXSPAN_WITH_CUDA
+    if (const auto* steps = std::get_if<lattice>(&mapping);
+        steps != nullptr && in.device().is_cuda() && is_spline(from.filter) &&
+        resample_spline_on_gpu(from.filter, from.input, voxels_of<float>(from.voxels), static_cast<float>(from.fill),
+                               {steps->at(origin), {steps->step[0], steps->step[1], steps->step[2]}}, to.as<float>(),
+                               in)) {
+        return;
+    }
+#endif
     general_job job{.filter = from.filter,
                     .input = from.input,
                     .fill = from.fill,

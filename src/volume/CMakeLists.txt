@@ -6,7 +6,7 @@ texspan_part(texspan_volume volume)
 texspan_defaults(texspan_volume)
 target_link_libraries(texspan_volume PUBLIC texspan::texspan PRIVATE fmt::fmt hwy::hwy Threads::Threads)
 
-texspan_kernel_sources(../sampling/general/linear.cpp ../sampling/general/operations.cpp ../sampling/resizing/columns.cpp)
+texspan_kernel_sources(../sampling/general/linear.cpp ../sampling/general/operations.cpp ../sampling/resizing/votes.cpp)
 if(TEXSPAN_CUDA)
     file(GLOB kernels CONFIGURE_DEPENDS ../sampling/cuda/*.cu)
     target_sources(texspan_volume PRIVATE ${kernels})

@@ -218,6 +218,92 @@ TEST_F(both_back_ends, agree_in_every_call) {
     }
 }
 
+TEST_F(both_back_ends, agree_in_tiles_of_every_spline) {
+    const shape input{{52, 45, 41}};
+    const shape output{{50, 35, 19}};
+    std::vector<double> values = noise(input.count(), 1);
+    values[values.size() / 3] = NAN;
+    // Whole steps put points on the very turns of a mirror.
+    std::vector<affine> all{maps.begin(), maps.end()};
+    all.push_back({{{{0, 1, 0, 30}, {-1, 0, 0, 20.5}, {0, 0, 1, -90}}}});
+    for (const filter_mode filter :
+         {filter_mode::quadratic, filter_mode::cubic, filter_mode::quartic, filter_mode::quintic}) {
+        for (const address mode : all_modes) {
+            for (const affine& map : all) {
+                const bool prefilters = &map == all.data();
+                const auto result_on = [&](device on) {
+                    const batch result{on, output};
+                    gather(on, batch{on, input, values}, map, result, {filter, mode, 0.7, 3, prefilters});
+                    return result.bits();
+                };
+                ASSERT_TRUE(result_on(dev) == result_on(device::cpu()))
+                    << name_of({filter, mode}) << " map " << &map - all.data();
+            }
+        }
+    }
+}
+
+/// Mostly the voxel's own index and a little, so that whole warps are in the interior; and a few that are odd.
+std::vector<double> hard_coordinates(const shape& of, bool from_index) {
+    std::vector<double> values = noise(of.count(), 2, -1.5, 1.5);
+    const auto [width, height, depth] = of.extent;
+    for (std::int64_t n = 0; n < of.count(); ++n) {
+        const index3 i{n % width, n / width % height, n / (width * height) % depth};
+        values[n] = n % 5 == 0 ? std::round(2 * values[n]) / 2 : values[n];
+        values[n] += from_index ? static_cast<double>(i[static_cast<int>(n / of.extent.count() % of.channels)]) : 0;
+    }
+    std::ranges::copy(std::array{infinity, double{NAN}, 0x1p40, -0x1p40, -1e-9}, values.begin() + 7);
+    return values;
+}
+
+TEST_F(both_back_ends, agree_in_the_linear_filter_at_every_kind_of_place) {
+    const std::pair<extent3, extent3> sides[]{
+        {{70, 21, 11}, {75, 23, 13}}, {{70, 41, 1}, {75, 43, 1}}, {{9, 1, 7}, {301, 1, 1}}, {{9, 7, 2}, {1, 3, 301}}};
+    unsigned turn = 0;
+    for (const auto& [size, extent] : sides) {
+        const int axes = size.depth > 1 ? 3 : 2;
+        for (const address mode : all_modes) {
+            const bool channels_last = ++turn % 3 == 0;
+            const shape input{size, channels_last ? 4 : 2, 3, scalar::float32, channels_last};
+            const shape output{extent, input.channels, 3};
+            const shape listed{extent, axes, 3, scalar::float32, turn % 2 == 0};
+            const shape own{{axes + 1, axes, 3}, 1, 1, turn % 2 == 0 ? scalar::float32 : scalar::float64};
+            std::vector<double> values = noise(input.count(), 1);
+            values[values.size() / 7] = infinity;
+            std::vector<double> entries = noise(own.count(), 3, -0.1, 0.1);
+            for (std::int64_t row = 0; row < std::int64_t{3} * axes; ++row) {
+                entries[row * (axes + 1) + row % axes] += 0.9;
+            }
+            entries.back() = turn % 4 == 0 ? NAN : 1e7;
+            const sampling_options how{filter_mode::linear, mode, turn % 7 == 0 ? NAN : 0.7, axes};
+            const auto results_on = [&](device on) {
+                const batch x{on, input, values};
+                const batch y{on, output, noise(output.count(), 4)};
+                const batch matrices{on, own, entries};
+                const batch points{on, listed, hard_coordinates(listed, true)};
+                const batch small{on, listed, hard_coordinates(listed, false)};
+                std::vector<std::vector<std::byte>> results;
+                for (const places& at : {places::matrices(matrices.plane_of(0)), places::points(points),
+                                         places::displacements(small), places::normalized(small, turn % 2 == 1)}) {
+                    const batch forward{on, output};
+                    const batch backward{on, input};
+                    const batch slopes{on, results.empty() ? own : listed};
+                    gather(on, x, at, forward, how);
+                    scatter(on, y, at, backward, how);
+                    gradient(on, x, at, y, slopes, how);
+                    results.insert(results.end(), {forward.bits(), backward.bits(), slopes.bits()});
+                }
+                return results;
+            };
+            const auto found = results_on(dev);
+            const auto expected = results_on(device::cpu());
+            for (std::size_t n = 0; n < found.size(); ++n) {
+                EXPECT_TRUE(found[n] == expected[n]) << name_of(how) << " turn " << turn << " result " << n;
+            }
+        }
+    }
+}
+
 TEST_F(both_back_ends, agree_in_the_tuned_scatter) {
     const shape input{{52, 45, 41}, 4};
     const shape output{{50, 35, 19}, 4};

@@ -92,24 +92,34 @@ TEXSPAN_INLINE auto vote(const X& x, const Y& y, const Z& z, const Read& read, c
         return winner;
     }
     int weights[corners];
+    int uncounted = 0;
     TEXSPAN_UNROLL
     for (int n = 0; n < corners; ++n) {
         // An axis of one tap counts it twice, for all labels alike.
         weights[n] = static_cast<int>(x.weight[n % 2 % x.count()] * y.weight[n / 2 % 2 % y.count()] *
                                       z.weight[n / 4 % z.count()] * 0x1p27F);
+        uncounted += weights[n];
     }
     int most = 0;
-    TEXSPAN_UNROLL
-    for (int n = 0; n < corners; ++n) {
-        // A label's first corner gets its whole weight, and a later one no more.
-        int total = weights[n];
+    // Each round counts one label, until the rest cannot win.
+    TEXSPAN_ROLLED
+    while (uncounted > 0 && uncounted >= most) {
+        auto label = labels[0];
         TEXSPAN_UNROLL
-        for (int later = n + 1; later < corners; ++later) {
-            total += labels[later] == labels[n] ? weights[later] : 0;
+        for (int n = 1; n < corners; ++n) {
+            label = weights[n] > 0 ? labels[n] : label;
         }
-        if (total > most || (total == most && is_before(labels[n], winner))) {
+        int total = 0;
+        TEXSPAN_UNROLL
+        for (int n = 0; n < corners; ++n) {
+            const bool is_same = labels[n] == label || (is_nan(labels[n]) && is_nan(label));
+            total += is_same ? weights[n] : 0;
+            weights[n] = is_same ? 0 : weights[n];
+        }
+        uncounted -= total;
+        if (total > most || (total == most && is_before(label, winner))) {
             most = total;
-            winner = labels[n];
+            winner = label;
         }
     }
     return winner;

@@ -180,8 +180,10 @@ bool launch_tuned(const Filter& filter, const Map& map, index3 origin, const any
         from_origin.origin = map.at(origin);
         return resample_in_columns(filter, from_origin, output_of<Filter>(to), in) ||
                resample_in_tiles(filter, from_origin, output_of<Filter>(to), in);
-    } else {
+    } else if constexpr (std::is_same_v<Filter, cubic_filter>) {
         return resample_at_points(filter, map, origin, output_of<Filter>(to), in);
+    } else {
+        return false;
     }
 }
 

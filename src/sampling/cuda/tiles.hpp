@@ -68,16 +68,19 @@ inline bool is_worth_tiles(extent3 output, extent3 tile) {
            output.depth >= tile.depth;
 }
 
+/// More would leave a multiprocessor of an H100 only one block.
+constexpr std::int64_t ample_shared_bytes = 112 << 10;
+
 /// Launches a block for each tile. Returns false, having done nothing, if the GPU has too little shared memory.
 template <class Job>
 bool launch_tiles(void (*kernel)(box3, Job), const Job& job, extent3 output, extent3 tile, unsigned threads,
-                  std::int64_t shared_bytes, const stream& in) {
-    // More would leave a multiprocessor of an H100 only one block.
-    constexpr int ample = 112 << 10;
+                  std::int64_t shared_bytes, const stream& in, std::int64_t limit = ample_shared_bytes) {
+    // The most that any of the kernels declares for itself.
+    constexpr int static_bytes = 12 << 10;
     int most = 0;
     cuda::check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, in.device().ordinal()),
                 "cudaDeviceGetAttribute");
-    most = std::min(most, ample);
+    most = static_cast<int>(std::min<std::int64_t>(most - static_bytes, limit));
     if (shared_bytes > most) {
         return false;
     }
@@ -108,7 +111,6 @@ bool resample_in_tiles(const linear_filter& filter, const lattice& map, view<flo
 bool resample_in_tiles(const cubic_filter& filter, const lattice& map, view<float> to, const stream& in);
 template <class Filter>
 bool resample_in_columns(const Filter& filter, const lattice& map, view<float> to, const stream& in);
-template <class Filter>
-bool resample_at_points(const Filter& filter, const chain& map, index3 origin, view<float> to, const stream& in);
+bool resample_at_points(const cubic_filter& filter, const chain& map, index3 origin, view<float> to, const stream& in);
 
 } // namespace texspan::volume::detail

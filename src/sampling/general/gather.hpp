@@ -4,16 +4,11 @@
 
 namespace texspan::volume::detail {
 
-/// Returns how many whole lengths `i` holds, and leaves the rest in it.
-TEXSPAN_INLINE std::int64_t unstack_along(std::int64_t& i, std::int64_t length) {
-    const std::int64_t whole = i < length ? 0 : i < 2 * length ? 1 : i / length;
-    i -= whole * length;
-    return whole;
-}
-
 /// Launches stack their items along z. Returns the item, and leaves `i` within it.
 TEXSPAN_INLINE std::int64_t unstack(index3& i, std::int64_t depth) {
-    return unstack_along(i.z, depth);
+    const std::int64_t item = i.z < depth ? 0 : i.z < 2 * depth ? 1 : i.z / depth;
+    i.z -= item * depth;
+    return item;
 }
 
 /// Calls visit(item, voxel, stencil) for each voxel of `count` threads along x.

@@ -45,7 +45,38 @@ struct point_gradient_body {
     }
 };
 
-/// x counts threads, and y matrices.
+/// One thread's share of a matrix's gradient.
+class run_total {
+public:
+    /// For voxel `k` of the run.
+    TEXSPAN_INLINE void add(int k, const point& slopes) {
+        TEXSPAN_UNROLL
+        for (int a = 0; a < 3; ++a) {
+            sums_[a] += slopes.on[a];
+            moments_[a] += slopes.on[a] * k;
+        }
+    }
+
+    TEXSPAN_INLINE void store(const matrix_sums& to, std::int64_t item, index3 thread) const {
+        const point first = point_at(to.runs.voxel(thread, 0));
+        const point step = point_at(to.runs.step);
+        const extent3 all = to.runs.threads;
+        double* own = to.partial + item * matrix_sums::entries * to.threads +
+                      ((thread.z * all.height + thread.y) * all.width + thread.x);
+        TEXSPAN_UNROLL
+        for (int entry = 0; entry < matrix_sums::entries; ++entry) {
+            const int a = entry / 4;
+            const int b = entry % 4;
+            own[entry * to.threads] = b < 3 ? sums_[a] * first.on[b] + moments_[a] * step.on[b] : sums_[a];
+        }
+    }
+
+private:
+    double sums_[3]{};
+    double moments_[3]{};
+};
+
+/// Matrices are stacked along z.
 template <class Stencil>
 struct matrix_gradient_body {
     general_job job;
@@ -53,34 +84,14 @@ struct matrix_gradient_body {
     matrix_sums sums;
 
     TEXSPAN_INLINE void operator()(index3 thread) const {
-        constexpr std::int64_t lanes = matrix_sums::lanes;
-        const std::int64_t item = job.first_item + thread.y;
-        const extent3 size = job.box.extent;
-        matrix total{};
+        const std::int64_t item = job.first_item + unstack(thread, sums.runs.threads.depth);
         const typename Stencil::source places{job, item};
-        index3 i{thread.x / lanes * lanes * sums.run + thread.x % lanes, 0, 0};
-        for (std::int64_t k = 0; k < sums.run; ++k, i.x += lanes) {
-            if (i.x >= size.width) {
-                i.y += unstack_along(i.x, size.width);
-                i.z += unstack_along(i.y, size.height);
-            }
-            if (i.z >= size.depth) {
-                break;
-            }
-            const point slopes = weighted_slopes(job, item, shared ? job.items : 1, i, Stencil{places, i, true});
-            TEXSPAN_UNROLL
-            for (int a = 0; a < 3; ++a) {
-                TEXSPAN_UNROLL
-                for (int b = 0; b < 4; ++b) {
-                    total.rows[a][b] += slopes.on[a] * (b < 3 ? point_at(i).on[b] : 1);
-                }
-            }
+        run_total total;
+        for (int k = 0; k < sums.runs.count(thread); ++k) {
+            const index3 i = sums.runs.voxel(thread, k);
+            total.add(k, weighted_slopes(job, item, shared ? job.items : 1, i, Stencil{places, i, true}));
         }
-        TEXSPAN_UNROLL
-        for (int entry = 0; entry < matrix_sums::entries; ++entry) {
-            sums.partial[(item * matrix_sums::entries + entry) * sums.threads + thread.x] =
-                total.rows[entry / 4][entry % 4];
-        }
+        total.store(sums, item, thread);
     }
 };
 

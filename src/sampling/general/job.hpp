@@ -3,6 +3,7 @@
 // What the general kernels are given. Filters, types and kinds of places are all chosen at run time there, so that a
 // few kernels serve every case.
 
+#include "sampling/general/runs.hpp"
 #include "sampling/points/chain.hpp"
 
 #include <texspan/stream.hpp>
@@ -22,12 +23,21 @@ struct matrix_list {
     TEXSPAN_INLINE bool has(int row, int column) const { return row < axes && (column == 3 || column < columns - 1); }
 
     TEXSPAN_INLINE matrix of(std::int64_t item) const {
+        // With no look at the type between them, a GPU has all loads in flight together.
+        if (values.type == scalar::float64) {
+            return read_with(item, [](const std::byte* number) { return numbers::load<double>(number); });
+        }
+        return read_with(item, [&](const std::byte* number) { return values.read<double>(number); });
+    }
+
+    template <class Read>
+    TEXSPAN_INLINE matrix read_with(std::int64_t item, const Read& read) const {
         matrix result{};
         TEXSPAN_UNROLL
         for (int row = 0; row < 3; ++row) {
             TEXSPAN_UNROLL
             for (int column = 0; column < 4; ++column) {
-                result.rows[row][column] = has(row, column) ? values.read<double>(entry(item, row, column)) : 0;
+                result.rows[row][column] = has(row, column) ? read(entry(item, row, column)) : 0;
             }
         }
         return result;
@@ -102,20 +112,23 @@ struct scatter_sums {
 };
 
 /// The sums of a matrix's gradient. Voxels are dealt to threads, and their sums added, in an order that depends only on
-/// the count of voxels.
+/// the output's extent.
 struct matrix_sums {
-    static constexpr std::int64_t lanes = 32;
     static constexpr std::int64_t entries = 12;
 
-    explicit matrix_sums(std::int64_t voxels)
-        : run(std::max<std::int64_t>(16, voxels >> 18)),
-          threads(std::max<std::int64_t>((voxels + lanes * run - 1) / (lanes * run), 1) * lanes) {}
+    explicit matrix_sums(extent3 output)
+        : runs(output.empty() ? extent3{1} : output,
+               static_cast<int>(std::clamp<std::int64_t>(output.count() >> 18, 16, 64))),
+          threads(runs.threads.count()) {}
 
-    std::int64_t run;
+    run_layout runs;
     std::int64_t threads;
     /// For each matrix, for each entry, for each thread.
     double* partial = nullptr;
 };
+
+/// Whether its stencil can be the linear filter's own.
+bool has_linear_kernels(const general_job& job);
 
 void gather_in_general(const general_job& job, const stream& in);
 

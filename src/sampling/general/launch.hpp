@@ -38,12 +38,15 @@ TEXSPAN_HOST_DEVICE void run_row(const void* body, index3 i, std::int64_t count)
     });
 }
 
-/// A multiprocessor holds at least `Blocks` blocks, which bounds a thread's registers.
+/// A multiprocessor holds at least `Blocks` blocks, which bounds a thread's registers. A block is at most `widest`
+/// along x.
 template <int Blocks = 2, class Body>
-void launch(const stream& in, extent3 extent, const Body& body) {
+void launch(const stream& in, extent3 extent, const Body& body, [[maybe_unused]] unsigned widest = 32) {
 #if defined(__CUDACC__)
-    if (in.device().is_cuda()) {
-        for_each_on_gpu(in, extent, reinterpret_cast<const void*>(general_kernel<Body, Blocks>), &body);
+    if (in.device().is_cuda() && !extent.empty()) {
+        const cuda::context_scope scope{in.device().ordinal(), in.native_handle()};
+        cuda::launch(reinterpret_cast<const void*>(general_kernel<Body, Blocks>), &body, extent,
+                     cuda::block_for(extent, 256, widest, 128 / widest), in.native_handle());
         return;
     }
 #endif
@@ -75,11 +78,10 @@ void launch_point_gradient(const general_job& job, bool shared, const numbers& t
 
 template <class Stencil>
 void launch_matrix_gradient(const general_job& job, bool shared, const matrix_sums& sums, const stream& in) {
-    launch(in, {sums.threads, shared ? 1 : job.items}, matrix_gradient_body<Stencil>{job, shared, sums});
+    launch(in, stacked(sums.runs.threads, shared ? 1 : job.items, 1), matrix_gradient_body<Stencil>{job, shared, sums});
 }
 
-/// Whether the next four serve the job. They give the same bits as the general stencil.
-bool has_linear_kernels(const general_job& job);
+// These serve the jobs of has_linear_kernels(), with the bits of the general stencil.
 
 void gather_linearly(const general_job& job, const stream& in);
 void scatter_linearly(const general_job& job, const scatter_sums& sums, const stream& in);

@@ -6,8 +6,8 @@
 
 namespace texspan::volume::detail {
 
-/// A thread takes this many rows, so that its loads are in flight together.
-constexpr int rows_of_a_thread = 8;
+/// A thread takes a run of this many voxels, so that its loads are in flight together.
+constexpr int scan_length = 8;
 
 /// Only the magnitude's exponent counts, and whether it is zero, so most lanes of a warp agree and one acts for them.
 // NOLINTNEXTLINE(readability-non-const-parameter)
@@ -28,10 +28,9 @@ TEXSPAN_INLINE void raise_atomically(std::int64_t* most, double magnitude) {
 #endif
 }
 
-/// A thread's voxel in its row `k`. Past the last row it is that one again, so that no load waits for a test.
-TEXSPAN_INLINE index3 in_row(index3 thread, int k, std::int64_t height) {
-    const std::int64_t y = thread.y * rows_of_a_thread + k;
-    return {thread.x, y < height ? y : height - 1, thread.z};
+/// Past the run's end it is the last voxel again, so that no load waits for a test.
+TEXSPAN_INLINE int within_run(int k, int count) {
+    return k < count ? k : count - 1;
 }
 
 /// `Plain` is for float32 with no direction, which needs few registers.
@@ -39,20 +38,25 @@ template <bool Plain>
 struct largest_body {
     general_job job;
     scatter_sums sums;
+    run_layout runs;
 
-    TEXSPAN_INLINE void operator()(index3 i) const {
-        const std::int64_t item = job.first_item + unstack(i, job.box.extent.depth);
+    TEXSPAN_INLINE void operator()(index3 thread) const {
+        const std::int64_t item = job.first_item + unstack(thread, runs.threads.depth);
+        const int count = runs.count(thread);
         for (std::int64_t channel = 0; channel < job.channels; ++channel) {
+            const std::byte* first = job.samples.at(item, channel, runs.voxel(thread, 0));
             double most = 0;
-            for (int k = 0; k < rows_of_a_thread; ++k) {
-                most = fmax(most, finite_size(value_at(item, channel, in_row(i, k, job.box.extent.height))));
+            for (int n = 0; n < scan_length; ++n) {
+                const int k = within_run(n, count);
+                const std::byte* number = first + k * offset_of(runs.step, job.samples.strides);
+                most = fmax(most, finite_size(value_at(number, item, runs.voxel(thread, k))));
             }
             raise_atomically(sums.largest + item * job.channels + channel, most);
         }
     }
 
-    TEXSPAN_INLINE double value_at(std::int64_t item, std::int64_t channel, index3 i) const {
-        const std::byte* number = job.samples.at(item, channel, i);
+    TEXSPAN_INLINE double value_at(const std::byte* number, [[maybe_unused]] std::int64_t item,
+                                   [[maybe_unused]] index3 i) const {
         if constexpr (Plain) {
             return *reinterpret_cast<const float*>(number);
         } else {
@@ -111,29 +115,45 @@ struct scatter_body {
 };
 
 struct finish_body {
+    static constexpr int length = 4;
+
     scatter_sums sums;
     numbers to;
     extent3 extent;
     std::int64_t channels;
+    run_layout runs;
 
-    TEXSPAN_INLINE void operator()(index3 i) const {
-        const std::int64_t item = unstack(i, extent.depth);
+    TEXSPAN_INLINE void operator()(index3 thread) const {
+        const std::int64_t item = unstack(thread, runs.threads.depth);
+        const int count = runs.count(thread);
+        const index3 first = runs.voxel(thread, 0);
+        const auto number_of = [&](index3 i) { return (i.z * extent.height + i.y) * extent.width + i.x; };
         const power_of_two<double> shrunk{-sums.remainder_bits()};
         for (std::int64_t channel = 0; channel < channels; ++channel) {
             const std::int64_t plane = item * channels + channel;
             const power_of_two<double> unit{-sums.exponent(plane)};
-            double totals[rows_of_a_thread];
+            const auto number = [&](int k) {
+                return plane * extent.count() + number_of(first) + within_run(k, count) * number_of(runs.step);
+            };
+            double totals[length];
             TEXSPAN_UNROLL
-            for (int k = 0; k < rows_of_a_thread; ++k) {
-                const std::int64_t y = in_row(i, k, extent.height).y;
-                const std::int64_t n = ((plane * extent.depth + i.z) * extent.height + y) * extent.width + i.x;
-                const double rest =
-                    sums.remainders != nullptr ? shrunk.times(static_cast<double>(sums.remainders[n])) : 0;
-                totals[k] = sums.marks.with(n, unit.times(static_cast<double>(sums.sums[n]) + rest));
+            for (int k = 0; k < length; ++k) {
+                totals[k] = static_cast<double>(sums.sums[number(k)]);
+            }
+            if (sums.remainders != nullptr) {
+                TEXSPAN_UNROLL
+                for (int k = 0; k < length; ++k) {
+                    totals[k] += shrunk.times(static_cast<double>(sums.remainders[number(k)]));
+                }
             }
             TEXSPAN_UNROLL
-            for (int k = 0; k < rows_of_a_thread; ++k) {
-                to.write(to.at(item, channel, in_row(i, k, extent.height)), totals[k]);
+            for (int k = 0; k < length; ++k) {
+                totals[k] = sums.marks.with(number(k), unit.times(totals[k]));
+            }
+            TEXSPAN_UNROLL
+            for (int k = 0; k < length; ++k) {
+                to.write(to.at(item, channel, first) + within_run(k, count) * offset_of(runs.step, to.strides),
+                         totals[k]);
             }
         }
     }

@@ -112,16 +112,24 @@ TEXSPAN_INLINE bool is_cut_off(const window& input, const position& p) {
 }
 
 /// Reads spline coefficients.
-struct cubic_filter {
+template <filter_mode Spline>
+struct spline_filter {
     using value_type = float;
-    static constexpr filter_mode mode = filter_mode::cubic;
+    static constexpr filter_mode mode = Spline;
 
     window input;
     memory_voxels<float> voxels;
     float fill;
 
-    TEXSPAN_INLINE bool is_plain(const position& p) const { return input.surrounds(p, 1); }
     TEXSPAN_INLINE bool is_filled(const position& p) const { return is_cut_off(input, p); }
+
+    TEXSPAN_INLINE float anywhere(const position& p) const {
+        return is_filled(p) ? fill : blended_at<mode>(input, voxels, fill, p);
+    }
+};
+
+struct cubic_filter : spline_filter<filter_mode::cubic> {
+    TEXSPAN_INLINE bool is_plain(const position& p) const { return input.surrounds(p, 1); }
 
     TEXSPAN_INLINE float plain(const position& p) const {
         const cell<float> at[3]{cell_of(p.on[0]), cell_of(p.on[1]), cell_of(p.on[2])};
@@ -130,10 +138,6 @@ struct cubic_filter {
         return blended_within<mode>(at[0].fraction, at[1].fraction, at[2].fraction, [&](int x, int y, int z) {
             return voxels.read(first + z * voxels.slice + y * std::int64_t{voxels.row} + x);
         });
-    }
-
-    TEXSPAN_INLINE float anywhere(const position& p) const {
-        return is_filled(p) ? fill : blended_at<mode>(input, voxels, fill, p);
     }
 };
 

@@ -47,7 +47,7 @@ TEXSPAN_INLINE bool beats(Real score, Real best) {
 }
 
 void vote_in_columns(const resizing_job& job, const stream& in);
-void argmax_in_columns(const resizing_job& job, bool in_float64, const stream& in);
+void argmax_on_gpu(const resizing_job& job, bool in_float64, const stream& in);
 void argmax_in_blocks(const resizing_job& job, bool in_float64);
 
 } // namespace texspan::volume::detail

@@ -56,9 +56,15 @@ resizing_job argmax_job(const batch_view& scores, const batch_view& labels) {
     return job_of("resize_argmax", scores, labels);
 }
 
-void run_argmax(const resizing_job& job, const stream& in) {
+void run_argmax(const resizing_job& job, [[maybe_unused]] const stream& in) {
     const bool in_float64 = size_of(job.from.type) >= 4 && job.from.type != scalar::float32;
-    in.device().is_cuda() ? argmax_in_columns(job, in_float64, in) : argmax_in_blocks(job, in_float64);
+#if TEXSPAN_WITH_CUDA
+    if (in.device().is_cuda()) {
+        argmax_on_gpu(job, in_float64, in);
+        return;
+    }
+#endif
+    argmax_in_blocks(job, in_float64);
 }
 
 /// The voxels that a box of the output reads.
