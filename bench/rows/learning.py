@@ -37,7 +37,7 @@ class Sides:
         _results = work()
         return int(self.torch.cuda.max_memory_allocated() - self.torch.cuda.memory_allocated())
 
-    def race(self, ours: Work, *theirs: Work, repeats: int = 15, share: float = 1e-4) -> Timing:
+    def race(self, ours: Work, *theirs: Work, repeats: int = 101, share: float = 1e-4) -> Timing:
         """Each gives a tuple of tensors. The baseline is the fastest of `theirs`."""
         for found, expected in zip(ours(), theirs[0](), strict=True):
             # A few points are within rounding of a kink or a tie.
@@ -63,7 +63,7 @@ class Sides:
 
         return work
 
-    def race_grid_sample(self, input: Any, grid: Any, repeats: int = 15) -> Timing:
+    def race_grid_sample(self, input: Any, grid: Any, repeats: int = 101) -> Timing:
         weights = self.noise(*input.shape[:2], *grid.shape[1:-1])
         sides = (self.passes(each.grid_sample, input, grid, weights=weights) for each in (self.ours, self.theirs))
         return self.race(*sides, repeats=repeats)

@@ -89,7 +89,7 @@ def map_cubic(build: Path) -> Timing:
 
 @row("py_zoom_linear", 4)
 def zoom_linear(build: Path) -> Timing:
-    return against_cupy(build, "zoom", gpu_noise(build, 256), 2, order=1)
+    return against_cupy(build, "zoom", gpu_noise(build, 256), 2, repeats=101, order=1)
 
 
 @row("py_zoom_cubic", 8)

@@ -66,6 +66,8 @@ def spline_of(order: Any, mode: Any, cval: Any, prefilter: Any, input_type: str)
 
 
 def floats(values: Any, argument: str) -> np.ndarray[Any, np.dtype[np.float64]]:
+    if type(values) is np.ndarray and values.dtype.char == "d" and values.dtype.isnative:
+        return values
     try:
         array = np.asarray(on_host(values))
         if array.dtype.kind in "biufO":

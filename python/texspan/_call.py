@@ -33,6 +33,8 @@ class Call:
         return self.found or self.place.readable(self.input, "input")
 
     def output_array(self, output: Any, shape: Shape) -> Any:
+        if output is None:
+            return self.place.empty(shape, self.type)
         if _arguments.is_dtype(output):
             return self.place.empty(shape, _arguments.new_dtype(output, self.type))
         if not hasattr(output, "shape") or not hasattr(output, "dtype"):
@@ -54,7 +56,11 @@ class Call:
         worker = worker_for(self.place, self.device)
         result = self.output_array(output, map.output_shape)
         is_whole = cap is None and progress is None and worker is self.place and max(self.shape) <= _LONGEST_AXIS
-        if is_whole and (self.found or isinstance(self.input, np.ndarray)) and not is_stored(output):
+        if (
+            is_whole
+            and (self.found or isinstance(self.input, np.ndarray))
+            and (output is None or not is_stored(output))
+        ):
             written = self.place.writable(result, "output")
             shifts, origin = (0,) * len(self.shape), (0,) * len(written.shape)
             _sampling.resample(map, how, self.whole_input(), shifts, written, origin, worker)

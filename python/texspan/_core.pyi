@@ -40,14 +40,17 @@ class PlaceKind(enum.Enum):
     theta = ...
     displacement = ...
 
+#: A Memory whose strides count elements.
+TensorMemory = tuple[int, str, Sequence[int], Sequence[int], int]
+
 class Operation(Protocol):
     def __call__(
         self,
-        voxels: Memory,
-        places: Memory,
-        direction: Memory | None,
-        samples: Memory,
-        slopes: Memory | None,
+        voxels: TensorMemory,
+        places: TensorMemory,
+        direction: TensorMemory | None,
+        samples: TensorMemory,
+        slopes: TensorMemory | None,
         how: Method,
         fill: float,
         place: Place,

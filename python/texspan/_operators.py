@@ -12,11 +12,14 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch._C import _dispatch_keys as _keys_of_tensor
+from torch._C import _dispatch_tls_local_include_set as _keys_of_thread
 from torch.autograd import forward_ad
+from torch.overrides import has_torch_function
 
 from . import _core
 from ._core import Address, Filter, PlaceKind
-from ._memory import Memory, type_name
+from ._memory import type_name
 from ._places import Torch
 
 _library = torch.library.Library("texspan", "DEF")
@@ -24,6 +27,16 @@ _library = torch.library.Library("texspan", "DEF")
 # Sizes are single numbers, and options one string, since torch.func cannot give a list a gradient of None.
 _SIZE = "SymInt depth, SymInt height, SymInt width, ScalarType dtype"
 _Gradients = tuple[Tensor | None, ...]
+
+_PLAIN_KEYS: int = functools.reduce(
+    torch.DispatchKeySet.add,
+    [
+        getattr(torch.DispatchKey, f"{job}{device}")
+        for job in ("", "Autograd", "Autocast")
+        for device in ("CPU", "CUDA")
+    ],
+    torch.DispatchKeySet(torch.DispatchKey.BackendSelect).add(torch.DispatchKey.ADInplaceOrView),
+).raw_repr()
 
 
 class Method(NamedTuple):
@@ -48,10 +61,8 @@ def _method(how: str) -> Method:
     return Method(PlaceKind[kind], Filter[mode], address, aligned == "True")
 
 
-def _memory(tensor: Tensor) -> Memory:
-    size = tensor.element_size()
-    strides = tuple([stride * size for stride in tensor.stride()])
-    return Memory(tensor.data_ptr(), type_name(tensor.dtype, "a tensor"), tensor.shape, strides, tensor.get_device())
+def _memory(tensor: Tensor) -> _core.TensorMemory:
+    return tensor.data_ptr(), type_name(tensor.dtype, "a tensor"), tensor.shape, tensor.stride(), tensor.get_device()
 
 
 def _call(
@@ -70,7 +81,7 @@ def _call(
 
 
 def _like(tensor: Tensor, axes: int, size: Sequence[int], dtype: torch.dtype) -> Tensor:
-    return tensor.new_empty((*tensor.shape[:-axes], *size[-axes:]), dtype=dtype)
+    return tensor.new_empty((*tuple(tensor.shape)[:-axes], *size[-axes:]), dtype=dtype)
 
 
 def size_of(shape: Sequence[int]) -> tuple[int, ...]:
@@ -94,6 +105,16 @@ def _fold_into_batch(operator: Callable[..., Tensor]) -> Callable[..., tuple[Ten
         return result.unflatten(0, stacked[0].shape[:2]), 0
 
     return rule
+
+
+def _goes_straight_to_a_kernel(tensors: Sequence[Tensor | None]) -> bool:
+    """Whether no mode, subclass, tracer or layout would take part. The dispatcher, which doubles a small call's time,
+    can then be left out."""
+    keys: int = _keys_of_thread().raw_repr()
+    for tensor in tensors:
+        if tensor is not None:
+            keys |= _keys_of_tensor(tensor).raw_repr()
+    return keys | _PLAIN_KEYS == _PLAIN_KEYS and not has_torch_function(tensors)
 
 
 def _define(
@@ -138,17 +159,32 @@ def _define(
     def transformed(*arguments: Any) -> Any:
         return Transformable.apply(*arguments)
 
+    class Eager(torch.autograd.Function):
+        """A third of the cost of a registered formula."""
+
+        backward = staticmethod(all_gradients)
+
+        @staticmethod
+        def forward(ctx: Any, *arguments: Any) -> Any:
+            save(ctx, arguments, result := run(*arguments))
+            return result
+
     def call(*arguments: Any) -> Any:
         if torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0:
             return transformed(*arguments)
-        return operator(*arguments)
+        given = arguments[:tensors]
+        if torch.compiler.is_compiling() or not _goes_straight_to_a_kernel(given):
+            return operator(*arguments)
+        if torch._C._any_requires_grad(*given) and torch.is_grad_enabled():
+            return Eager.apply(*arguments)
+        return run(*arguments)
 
     return call
 
 
 def _run_gather(voxels: Tensor, places: Tensor, direction: Tensor | None, *rest: Any) -> Tensor:
-    samples = _other_side(voxels, places, direction, *rest)
-    _call(_core.gather, voxels, places, direction, samples, None, *rest[4:])
+    samples = _like(voxels, voxels.ndim - 2, rest[:3], rest[3])
+    _call(_core.gather, voxels, places, direction, samples, None, rest[4], rest[5])
     return samples
 
 
@@ -230,7 +266,9 @@ def _resized_like(x: Tensor, *rest: Any) -> Tensor:
 def _run_resize(x: Tensor, *rest: Any) -> Tensor:
     result = _resized_like(x, *rest)
     orders, antialias, adjoint = rest[4:]
-    _core.resize(_memory(x), _memory(result), [int(digit) for digit in orders], antialias, adjoint, Torch(x))
+    place = Torch(x)
+    source, written = (place.readable(each.detach(), "x") for each in (x, result))
+    _core.resize(source, written, [int(digit) for digit in orders], antialias, adjoint, place)
     return result
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import sys
 from typing import Any
@@ -16,6 +17,7 @@ _DLPACK_HOSTS = (1, 3)
 _DLPACK_GPUS = (2, 13)
 _LEGACY_DEFAULT_STREAM = 1
 _HOST_VALUES = (np.ndarray, list, tuple, float, int)
+_parsed_dtype = functools.cache(np.dtype)
 
 
 def is_plain(array: np.ndarray[Any, Any]) -> bool:
@@ -161,6 +163,7 @@ class CuPy(Place):
         return Memory(data.ptr, type_name(array.dtype, argument), array.shape, array.strides, data.device_id)
 
     def empty(self, shape: Shape, dtype: Any) -> Any:
+        dtype = _parsed_dtype(dtype)
         if self.cupy.cuda.runtime.getDevice() == self.device:
             return self.cupy.ndarray(shape, dtype)
         with self.cupy.cuda.Device(self.device):
@@ -178,7 +181,7 @@ class Torch(Place):
         self.owner = tensor.device
         if tensor.is_cuda:
             self.device = self.owner.index
-            self.stream = self.torch.cuda.current_stream(self.owner).cuda_stream
+            self.stream = self.torch._C._cuda_getCurrentRawStream(self.device)
 
     def own_memory(self, array: Any, argument: str) -> Memory | None:
         if not isinstance(array, self.torch.Tensor):
@@ -209,7 +212,7 @@ class Torch(Place):
         return self.torch.empty(shape, dtype=getattr(self.torch, name), device=self.owner)
 
     def allocate(self, size: int) -> int:
-        self.held.append(block := self.empty((size,), "uint8"))
+        self.held.append(block := self.torch.empty(size, dtype=self.torch.uint8, device=self.owner))
         return int(block.data_ptr())
 
 

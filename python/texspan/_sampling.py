@@ -63,6 +63,9 @@ def resample(
     map: LinearMap, how: Spline, window: Memory, shifts: Sequence[int], box: Memory, origin: Sequence[int], place: Place
 ) -> None:
     """Writes the box of the output that starts at `origin`, from a window of the input that has these shifts."""
+    if window.device == box.device == place.device and window.type not in COMPLEX_PARTS:
+        _core.Resampling(map, how, window.type, box.type).run(window, shifts, box, origin, place)
+        return
 
     def call(source: Memory, destination: Memory, spline: Spline) -> None:
         _core.Resampling(map, spline, source.type, destination.type).run(source, shifts, destination, origin, place)

@@ -32,9 +32,9 @@ _PADDINGS = ("zeros", "border", "reflection", "wrap")
 
 def _axes_of(values: Any, name: str, places: Any, places_name: str) -> int:
     """Checks what the tensors of all functions have in common."""
-    for tensor, argument in ((values, name), (places, places_name)):
-        if not isinstance(tensor, Tensor):
-            raise WrongType(f"{argument} is a {type(tensor).__name__}, and must be a tensor")
+    if not isinstance(values, Tensor) or not isinstance(places, Tensor):
+        other, argument = (places, places_name) if isinstance(values, Tensor) else (values, name)
+        raise WrongType(f"{argument} is a {type(other).__name__}, and must be a tensor")
     if values.is_complex() or not places.is_floating_point():
         raise WrongType(f"{name} is {values.dtype} and {places_name} {places.dtype}: they must be real, and floats")
     if values.device != places.device:
@@ -44,14 +44,8 @@ def _axes_of(values: Any, name: str, places: Any, places_name: str) -> int:
     return int(values.ndim - 2)
 
 
-def _check_shape(places: Tensor, name: str, wanted: Sequence[int | None]) -> None:
-    """None stands for any length."""
-    fits = places.ndim == len(wanted)
-    for found, length in zip(places.shape, wanted, strict=False):
-        fits = fits and (length is None or found == length)
-    if not fits:
-        shown = ", ".join("*" if length is None else str(length) for length in wanted)
-        raise WrongValue(f"{name} has the shape {tuple(places.shape)}, and must be ({shown})")
+def _wrong_shape(places: Tensor, name: str, *wanted: int | str) -> WrongValue:
+    return WrongValue(f"{name} has the shape {tuple(places.shape)}, and must be ({', '.join(map(str, wanted))})")
 
 
 def _spatial_size(size: Sequence[int], values: Tensor) -> Sequence[int]:
@@ -72,6 +66,8 @@ def _how(kind: str, mode: str, padding_mode: str, align_corners: bool | None) ->
 
 
 def _float_type(values: Tensor, places: Tensor) -> torch.dtype:
+    if values.dtype == places.dtype:
+        return values.dtype
     if not values.is_floating_point():
         return torch.float64 if places.dtype == torch.float64 else torch.float32
     promotes = torch.is_autocast_enabled("cuda" if values.is_cuda else "cpu")
@@ -99,8 +95,10 @@ def grid_sample(
 ) -> Tensor:
     """PyTorch's `grid_sample`: `grid` is (N, H, W, 2) or (N, D, H, W, 3), x first, with the input from -1 to 1."""
     axes = _axes_of(input, "input", grid, "grid")
-    _check_shape(grid, "grid", [input.shape[0], *[None] * axes, axes])
-    return _sample(input, grid, grid.shape[1:-1], mode, _how("grid", mode, padding_mode, align_corners), fill)
+    shape = tuple(grid.shape)
+    if len(shape) != axes + 2 or shape[0] != input.shape[0] or shape[-1] != axes:
+        raise _wrong_shape(grid, "grid", input.shape[0], *"*" * axes, axes)
+    return _sample(input, grid, shape[1:-1], mode, _how("grid", mode, padding_mode, align_corners), fill)
 
 
 def affine_sample(
@@ -121,7 +119,8 @@ def affine_sample(
     tensor([[[[2., 1.]]]])
     """
     axes = _axes_of(input, "input", theta, "theta")
-    _check_shape(theta, "theta", [input.shape[0], axes, axes + 1])
+    if theta.shape != (input.shape[0], axes, axes + 1):
+        raise _wrong_shape(theta, "theta", input.shape[0], axes, axes + 1)
     lengths = _spatial_size(input.shape if size is None else size, input)
     return _sample(input, theta, lengths, mode, _how("theta", mode, padding_mode, align_corners), fill)
 
@@ -137,7 +136,8 @@ def warp(
     tensor([[[[1.5000, 1.0000]]]])
     """
     axes = _axes_of(input, "input", displacement, "displacement")
-    _check_shape(displacement, "displacement", [input.shape[0], axes, *[None] * axes])
+    if displacement.ndim != axes + 2 or displacement.shape[:2] != (input.shape[0], axes):
+        raise _wrong_shape(displacement, "displacement", input.shape[0], axes, *"*" * axes)
     how = _how("displacement", mode, padding_mode, False)
     return _sample(input, displacement, displacement.shape[2:], mode, how, fill)
 
@@ -158,7 +158,8 @@ def splat(
     tensor([[[[1., 3.]]]])
     """
     axes = _axes_of(values, "values", grid, "grid")
-    _check_shape(grid, "grid", [values.shape[0], *values.shape[2:], axes])
+    if grid.shape != (values.shape[0], *values.shape[2:], axes):
+        raise _wrong_shape(grid, "grid", values.shape[0], *values.shape[2:], axes)
     if mode == "label":
         raise WrongValue("mode is 'label', which has no adjoint")
     how = _how("grid", mode, padding_mode, align_corners)

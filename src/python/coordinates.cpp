@@ -2,6 +2,9 @@
 
 #include "python/coordinates.hpp"
 
+#include "sampling/memory.hpp"
+#include "sampling/points/numbers.hpp"
+
 #include <texspan/detail/taps.hpp>
 #include <texspan/for_each.hpp>
 
@@ -126,7 +129,9 @@ struct picker {
 };
 
 struct matrix_converter {
-    view<double> entries;
+    volume::detail::numbers from;
+    volume::detail::numbers to;
+    int axes;
     extent3 input;
     extent3 output;
     /// 1 if -1 and 1 are the outer centers, and else 0.
@@ -135,29 +140,34 @@ struct matrix_converter {
 
     /// x counts rows, and y matrices.
     TEXSPAN_INLINE void operator()(index3 i) const {
-        const int axes = static_cast<int>(entries.extent().height);
         const auto length = static_cast<double>(input[static_cast<int>(i.x)]);
         const double scale = (length - lost) / 2;
-        double& last = entries[{axes, i.x, i.y}];
+        const auto last = from.read<double>(from.at(0, 0, {axes, i.x, i.y}));
         double shift = last;
         for (int b = 0; b < axes; ++b) {
             const auto count = static_cast<double>(output[b]);
             const double step = count > 1 ? 2 / (count - lost) : 0;
             const double start = -step * (count - 1) / 2;
-            double& factor = entries[{b, i.x, i.y}];
+            const auto factor = from.read<double>(from.at(0, 0, {b, i.x, i.y}));
             shift += role == matrix_role::gradient ? 0 : factor * start;
-            factor = scale * (factor * step + (role == matrix_role::gradient ? last * start : 0));
+            to.write(to.at(0, 0, {b, i.x, i.y}),
+                     scale * (factor * step + (role == matrix_role::gradient ? last * start : 0)));
         }
-        last = scale * shift + (role == matrix_role::map ? (length - 1) / 2 : 0);
+        to.write(to.at(0, 0, {axes, i.x, i.y}), scale * shift + (role == matrix_role::map ? (length - 1) / 2 : 0));
     }
 };
 
 } // namespace
 
-void convert_matrices(view<double> entries, extent3 input, extent3 output, bool align_corners, matrix_role role,
-                      const stream& in) {
-    for_each_async(in, {entries.extent().height, entries.extent().depth},
-                   matrix_converter{entries, input, output, align_corners ? 1.0 : 0.0, role});
+void convert_matrices(const any_view& from, const any_view& to, extent3 input, extent3 output, bool align_corners,
+                      matrix_role role, const stream& in) {
+    using volume::detail::numbers;
+    volume::detail::check_readable("affine_sample", "array of matrices", from, in);
+    volume::detail::check_writable("affine_sample", "array of matrices", to, in);
+    const auto [columns, rows, count] = from.extent();
+    for_each_async(in, {rows, count},
+                   matrix_converter{numbers{from}, numbers{to}, static_cast<int>(rows), input, output,
+                                    align_corners ? 1.0 : 0.0, role});
 }
 
 void list_coordinates(const coordinate_formula& formula, index3 origin, double padding, bool for_float32,

@@ -42,9 +42,9 @@ void pick_nearest(const volume::batch_view& from, int axes, const box_coordinate
 /// What a matrix of PyTorch's affine_grid is made into, or for a gradient made from.
 enum class matrix_role { map, direction, gradient };
 
-/// Queues the change, in place, between such matrices and those from the output's voxels to the input's. A row has a
+/// Queues the change between such matrices and those from the output's voxels to the input's. A row has a
 /// factor for each axis and a shift; z counts the matrices.
-void convert_matrices(view<double> entries, extent3 input, extent3 output, bool align_corners, matrix_role role,
-                      const stream& in);
+void convert_matrices(const any_view& from, const any_view& to, extent3 input, extent3 output, bool align_corners,
+                      matrix_role role, const stream& in);
 
 } // namespace texspan::python

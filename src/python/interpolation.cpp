@@ -197,7 +197,8 @@ void sample(const strided& input, const place_source& at, const strided& output,
     const scalar working = working_type(input.type, output.type);
     const spline how = with_usable_fill(asked, working, output.type);
     const bool is_tuned =
-        working == scalar::float32 && (how.order == 1 || (how.order == 3 && (axes == 3 || at.as_volume)));
+        working == scalar::float32 && (how.order == 1 || (how.order == 3 && (axes == 3 || at.as_volume)) ||
+                                       (how.order > 1 && axes == 3 && work.is_gpu()));
     const bool picks = static_cast<bool>(at.coordinates_of);
     const bool picks_bits = picks && input.type == output.type && (input.boolean || !output.boolean);
     const bool pads = how.order > 1 && how.input == contents::bare_coefficients &&

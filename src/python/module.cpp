@@ -46,6 +46,15 @@ strided strided_of(const nb::tuple& memory) {
             nb::cast<indices>(memory[3])};
 }
 
+/// The same, with strides that count elements.
+strided strided_of_tensor(const nb::tuple& memory) {
+    strided array = strided_of(memory);
+    for (std::int64_t& stride : array.strides) {
+        stride *= detail::size_of(array.type);
+    }
+    return array;
+}
+
 /// From a texspan._sampling.Spline.
 spline spline_of(const nb::tuple& how) {
     return {nb::cast<int>(how[0]), nb::cast<address>(how[1]), nb::cast<double>(how[2]), nb::cast<contents>(how[3])};
@@ -229,12 +238,12 @@ void bind_operators(nb::module_& module) {
                                      const nb::tuple& samples, const optional_tuple& slopes, const nb::tuple& how,
                                      double fill, nb::handle place) {
             const auto given = [](const optional_tuple& memory) {
-                return memory ? std::optional{strided_of(*memory)} : std::nullopt;
+                return memory ? std::optional{strided_of_tensor(*memory)} : std::nullopt;
             };
-            without_gil(
-                run,
-                operands{strided_of(voxels), strided_of(places), given(direction), strided_of(samples), given(slopes)},
-                method_of(how, fill), workplace_of(place));
+            without_gil(run,
+                        operands{strided_of_tensor(voxels), strided_of_tensor(places), given(direction),
+                                 strided_of_tensor(samples), given(slopes)},
+                        method_of(how, fill), workplace_of(place));
         });
     }
     module.def("resize", [](const nb::tuple& from, const nb::tuple& to, const std::vector<int>& orders, bool antialias,

@@ -45,16 +45,16 @@ public:
         return batch_of(array);
     }
 
-    any_view convert(const strided& matrices, matrix_role role) const {
-        convert_matrices(matrices.view(3).as<double>(), voxels.extent(), samples.extent(), how_.align_corners, role,
+    any_view convert(const strided& from, const strided& to, matrix_role role) const {
+        convert_matrices(from.view(3), to.view(3), voxels.extent(), samples.extent(), how_.align_corners, role,
                          work_.in);
-        return matrices.view(3);
+        return to.view(3);
     }
 
     volume::places at() const {
         if (how_.kind == place_kind::theta) {
             const auto in_voxels = [&](const strided& theta, matrix_role role) {
-                return convert(work_.copy_of(theta, scalar::float64), role);
+                return convert(theta, work_.scratch(scalar::float64, theta.shape), role);
             };
             const auto maps = volume::places::matrices(in_voxels(given_.places, matrix_role::map));
             return given_.direction ? maps.along(in_voxels(*given_.direction, matrix_role::direction)) : maps;
@@ -113,8 +113,7 @@ void gradient(const operands& given, const method& how, const workplace& work) {
     }
     const strided in_voxels = work.scratch(scalar::float64, given.places.shape);
     run(in_voxels.view(3));
-    call.convert(in_voxels, matrix_role::gradient);
-    copy_strided(in_voxels, *given.slopes, work.in);
+    call.convert(in_voxels, *given.slopes, matrix_role::gradient);
 }
 
 void resize(const strided& from, const strided& to, const std::vector<int>& orders, bool antialias, bool adjoint,

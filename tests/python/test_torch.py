@@ -79,14 +79,15 @@ def test_grid_sample_on_edges_and_ties(rand, device, axes, mode, padding, aligne
 @pytest.mark.parametrize("aligned", [False, True])
 def test_the_identity_has_pytorchs_slopes_though_each_point_is_on_a_kink(rand, device, axes, aligned):
     input = rand(1, 1, *(11, 13, 23)[-axes:])
-    grid = F.affine_grid(torch.eye(axes, axes + 1, device=device)[None], input.shape, aligned)
+    grid = F.affine_grid(torch.eye(axes, axes + 1)[None], input.shape, aligned)
+    # On a GPU PyTorch fuses a coordinate's last subtraction, which moves some points off their kinks.
     found, expected = (
-        with_gradients(lambda x, g, f=f: f(x, g, align_corners=aligned), input, grid)
-        for f in (ours.grid_sample, F.grid_sample)
+        with_gradients(lambda x, g, f=f: f(x, g, align_corners=aligned).cpu(), input.to(on), grid.to(on))
+        for f, on in ((ours.grid_sample, device), (F.grid_sample, "cpu"))
     )
-    # PyTorch's back ends fuse the first voxel's subtraction, or do not.
+    # At the first voxel, its builds for the CPU differ too.
     inner = (0, *[slice(1, None)] * axes)
-    assert_agree([found[0], found[1], found[2][inner]], [expected[0], expected[1], expected[2][inner]])
+    assert_agree([found[0], found[1].cpu(), found[2][inner].cpu()], [expected[0], expected[1], expected[2][inner]])
 
 
 @pytest.mark.parametrize("axes, mode", [(2, "bilinear"), (3, "bilinear")])
@@ -313,6 +314,22 @@ def test_forward_mode_raises(rand, name):
         torch.func.jvp(function, tuple(tensors), tuple(tensors))
     with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError):
         function(*[torch.autograd.forward_ad.make_dual(each, each.clone()) for each in tensors])
+
+
+def test_dispatch_modes_and_negated_views_are_not_bypassed(rand):
+    from torch.utils._python_dispatch import TorchDispatchMode
+
+    class Recorder(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, arguments=(), options=None):
+            seen.append(function)
+            return function(*arguments, **options or {})
+
+    seen, input, grid = [], rand(1, 2, 5, 7), rand(1, 3, 4, 2)
+    with Recorder():
+        ours.grid_sample(input, grid)
+    assert torch.ops.texspan.gather.default in seen
+    negated = torch.complex(input, input).conj().imag
+    assert_agree([ours.grid_sample(negated, grid)], [F.grid_sample(-input, grid, align_corners=False)])
 
 
 def test_autocast_leaves_coordinates_in_float32(rand, device):
