@@ -8,8 +8,8 @@ array([1.5, 3. , 0. ])
 
 import importlib
 import os
+from dataclasses import dataclass
 from types import ModuleType
-from typing import NamedTuple
 
 from . import _arguments, _core, ndimage
 from ._resize import resize, resize_argmax, resize_labels
@@ -30,6 +30,11 @@ __all__ = [
 __version__: str = _core.version
 
 
+def __dir__() -> list[str]:
+    # Without "torch", which help() would import.
+    return [*__all__, "__version__"]
+
+
 def __getattr__(name: str) -> ModuleType:
     """texspan.torch imports PyTorch, and so waits until it is asked for."""
     if name != "torch":
@@ -37,7 +42,8 @@ def __getattr__(name: str) -> ModuleType:
     return importlib.import_module(".torch", __name__)
 
 
-class Device(NamedTuple):
+@dataclass(frozen=True)
+class Device:
     """`name` is what a `device` argument takes, and `memory` counts bytes."""
 
     name: str

@@ -52,9 +52,14 @@ def _result_type(type: str, orders: Sequence[int], antialias: bool) -> str:
 
 
 def resize(
-    x: Any, shape: Sequence[int], order: int | Sequence[int] = 1, antialias: bool = False, *, device: str | None = None
+    input: Any,
+    shape: Sequence[int],
+    order: int | Sequence[int] = 1,
+    antialias: bool = False,
+    *,
+    device: str | None = None,
 ) -> Any:
-    """Gives the last axes of `x` this shape, as scikit-image's `resize` does with `mode="edge"` and `clip=False`.
+    """Gives the last axes of `input` this shape, as scikit-image's `resize` does with `mode="edge"` and `clip=False`.
 
     `order` is that of the spline, 0 to 5, for all of those axes or for each. `antialias` smooths each axis that
     shrinks. Integers keep their range, and become floats unless every order is 0. A tensor keeps its gradient.
@@ -62,9 +67,9 @@ def resize(
     >>> resize(np.array([0.0, 4.0]), (4,))
     array([0., 1., 3., 4.])
     """
-    if is_tensor(x) and device is None:
-        return _resize_tensor(x, shape, order, antialias)
-    call = Call(x, device)
+    if is_tensor(input) and device is None:
+        return _resize_tensor(input, shape, order, antialias)
+    call = Call(input, device)
     new = _whole_shape(call.shape, shape)
     orders = _orders(order, len(shape), len(new))
     type = _result_type(call.type, orders, antialias)
@@ -86,17 +91,17 @@ def resize(
     return call.place.finish(result)
 
 
-def _resize_tensor(x: Any, shape: Any, order: Any, antialias: bool) -> Any:
+def _resize_tensor(input: Any, shape: Any, order: Any, antialias: bool) -> Any:
     from . import _operators
 
-    old = tuple(x.shape)
+    old = tuple(input.shape)
     new = _whole_shape(old, shape)
     orders = _orders(order, len(shape), len(new))
     axes, count = _changed_last(old, new)
-    type = _result_type(str(x.dtype).removeprefix("torch."), orders, antialias)
+    type = _result_type(str(input.dtype).removeprefix("torch."), orders, antialias)
     last = axes[-count:]
     result = _operators.resized(
-        x.permute(axes), [new[axis] for axis in last], type, [orders[axis] for axis in last], antialias
+        input.permute(axes), [new[axis] for axis in last], type, [orders[axis] for axis in last], antialias
     )
     return result.permute([axes.index(axis) for axis in range(len(axes))])
 

@@ -51,6 +51,10 @@ __all__ = ["affine_transform", "map_coordinates", "rotate", "shift", "spline_fil
 _Progress = Callable[[float], object] | None
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def map_coordinates(
     input: Any,
     coordinates: Any,

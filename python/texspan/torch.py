@@ -11,6 +11,8 @@ Inputs are (N, C, H, W) or (N, C, D, H, W), with any strides. All functions shar
 - `mode`: "bilinear", "nearest", "bicubic", "bspline2" to "bspline5", or "label".
 - `padding_mode`: "zeros", "border", "reflection" or "wrap".
 - `fill`: the value that "zeros" puts outside, and the result at a coordinate that is not finite.
+
+The operators in `torch.ops.texspan` are not public, and may change in any release.
 """
 
 from __future__ import annotations
@@ -28,6 +30,10 @@ __all__ = ["affine_sample", "grid_sample", "splat", "warp"]
 
 _MODES = ("bilinear", "nearest", "bicubic", "bspline2", "bspline3", "bspline4", "bspline5", "label")
 _PADDINGS = ("zeros", "border", "reflection", "wrap")
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def _axes_of(values: Any, name: str, places: Any, places_name: str) -> int:
