@@ -1,9 +1,10 @@
 # A user's project. Alone, it finds an installed texspan; texspan's own tests also add it to their build.
+# The Python programs need no build: run them wherever the package can be imported.
 cmake_minimum_required(VERSION 3.25)
 project(uses_texspan_1_1 LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
-    find_package(texspan REQUIRED COMPONENTS texspan OPTIONAL_COMPONENTS volume io vulkan cli)
+    find_package(texspan 1.1 REQUIRED COMPONENTS texspan OPTIONAL_COMPONENTS volume io vulkan cli)
     enable_testing()
 endif()
 
