@@ -11,7 +11,7 @@ foreach(part volume io gl vulkan legacy)
             PATTERN .clang-tidy EXCLUDE)
     endif()
 endforeach()
-install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC COMPONENT texspan)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC COMPONENT texspan)
 install(DIRECTORY docs examples TYPE DOC COMPONENT texspan PATTERN CMakeLists.txt EXCLUDE)
 
 # The libraries are static, so a user links all that they need.
