@@ -45,13 +45,14 @@ TEST_P(refused, copies_give_the_numbers_and_the_fix_and_write_nothing) {
 
 TEST_P(refused, a_fill_value_outside_the_range_of_the_texels_writes_nothing) {
     ts::buffer<std::uint8_t> narrow{dev, odd};
-    ts::fill(narrow, 255);
+    ts::fill(narrow, -1);
     EXPECT_REFUSED("is 300, which is outside the range of uint8", ts::fill(narrow, 300));
-    EXPECT_REFUSED("is -1, which is outside", ts::fill_async(narrow, -1, ts::stream{dev}));
+    EXPECT_REFUSED("is -2, which is outside", ts::fill_async(narrow, -2, ts::stream{dev}));
     EXPECT_THAT(downloaded<std::uint8_t>(narrow), testing::Each(255));
 
     ts::buffer<std::int64_t> wide{dev, odd};
-    EXPECT_REFUSED("outside the range of int64", ts::fill(wide, std::uint64_t{1} << 63));
+    ts::fill(wide, 0xffff'ffff'ffff'fffeU);
+    EXPECT_THAT(downloaded<std::int64_t>(wide), testing::Each(-2));
     ts::fill(wide, std::int8_t{-128});
     EXPECT_THAT(downloaded<std::int64_t>(wide), testing::Each(-128));
 

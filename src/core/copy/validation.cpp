@@ -250,7 +250,9 @@ void check_fill_range(const void* value, scalar from, scalar to) {
     const bool holds = is_integer(to)
                            ? ((convert_channel(stored, to, from, {}) ^ given) << (64 - 8 * size_of(from))) == 0
                            : std::isinf(number) || !std::isinf(channel_value(stored, to));
-    if (!holds) {
+    // As in C, -1 and 0xdeadbeef are ways to write bits.
+    const bool is_bits = is_integer(to) && (number == -1 || (!is_signed(from) && size_of(from) == size_of(to)));
+    if (!holds && !is_bits) {
         fail("fill: the value is {}, which is outside the range of {}.\nPass one that the destination holds.", number,
              to_string(to));
     }
