@@ -89,6 +89,25 @@ TEST_P(resizing, the_argmax_is_that_of_the_resized_scores_wherever_they_lie) {
     }
 }
 
+TEST_P(resizing, the_argmax_serves_any_factor_along_z) {
+    for (const auto& [from, to] : {std::pair{1, 1}, {1, 7}, {9, 1}, {40, 3}, {11, 11}, {6, 9}, {7, 21}, {3, 50}}) {
+        const shape input{{5, 3, from}, 3, 1, scalar::bfloat16};
+        const shape output{{3, 2, to}, 1, 1, scalar::int32};
+        const batch resized{dev, {output.extent, 3}};
+        const batch scores{dev, input, noise(input.count(), 1)};
+        resize(dev, scores, resized);
+        const std::vector<double> all = resized.values();
+        std::vector<double> expected;
+        for (std::int64_t n = 0; n < output.count(); ++n) {
+            expected.push_back(
+                std::ranges::max(std::array{0, 1, 2}, {}, [&](int c) { return all[c * output.count() + n]; }));
+        }
+        const batch found{dev, output};
+        resize_argmax(dev, scores, found);
+        EXPECT_EQ(found.values(), expected) << from << " to " << to;
+    }
+}
+
 TEST_P(resizing, the_adjoint_is_the_transpose) {
     const shape input{{23, 7, 5}, 2, 2, scalar::float64};
     const shape output{{6, 15, 3}, 2, 2, scalar::float64};

@@ -1,5 +1,5 @@
-// The argmax of resized scores. A thread takes a short column of voxels along z. For each class it first blends the
-// slices that the column lies between, and keeps those in shared memory.
+// The argmax of resized scores. A thread takes a few of the input's cells along z, and two output voxels in each, so
+// that it knows where in its registers each voxel's slices are.
 
 #include "cuda/kernels.hpp"
 #include "sampling/resizing/job.hpp"
@@ -9,10 +9,17 @@
 namespace texspan::volume::detail {
 namespace {
 
-constexpr int height = 8;
+constexpr int cells = 4;
+constexpr int in_a_cell = 2;
+constexpr int slots = cells * in_a_cell;
 constexpr int threads = 256;
-/// Two for each voxel, rounded up to those that are loaded at once.
-constexpr int most_slices = 18;
+
+struct argmax_job : resizing_job {
+    int first_cell;
+    /// The blocks along z that share the same cells, and those of one item.
+    unsigned turns;
+    unsigned blocks_deep;
+};
 
 // Scores of the common types are read with no look at the type, and with offsets of 32 bits within a slice.
 
@@ -20,8 +27,6 @@ template <class Stored>
 struct known_type {
     using real = float;
     using offset = int;
-    /// The slices that are loaded at once: those of a column that doubles the depth.
-    static constexpr int together = 6;
 
     __device__ static float read(const numbers& /*scores*/, const std::byte* score) {
         const Stored stored = __ldg(reinterpret_cast<const Stored*>(score));
@@ -37,81 +42,78 @@ template <class Real>
 struct any_type {
     using real = Real;
     using offset = std::int64_t;
-    static constexpr int together = 1;
 
     __device__ static Real read(const numbers& scores, const std::byte* score) { return scores.read<Real>(score); }
 };
 
-/// For a column in which a score came out NaN, which may be from a tap of weight zero.
+/// For a voxel whose thread met a NaN, which may be from a tap of weight zero.
 template <class Real>
-__device__ __noinline__ void redo_with_care(const resizing_job& job, std::int64_t item, index3 i, int count) {
+__device__ __noinline__ int winner_with_care(const resizing_job& job, std::int64_t item, index3 i) {
     const auto x = job.taps_at(0, i.x);
     const auto y = job.taps_at(1, i.y);
-    for (; count > 0; --count, ++i.z) {
-        const auto z = job.taps_at(2, i.z);
-        Real best = -INFINITY;
-        int winner = 0;
-        for (int channel = 0; channel < job.channels; ++channel) {
-            const auto in_slice = [&](int slice) {
-                const auto at = [&](int column, int row) {
-                    return job.from.read<Real>(job.from.at(item, channel, {x.index[column], y.index[row], slice}));
-                };
-                return blend(y, blend(x, at(0, 0), at(1, 0)), blend(x, at(0, 1), at(1, 1)));
+    const auto z = job.taps_at(2, i.z);
+    Real best = -INFINITY;
+    int winner = 0;
+    for (int channel = 0; channel < job.channels; ++channel) {
+        const auto in_slice = [&](int slice) {
+            const auto at = [&](int column, int row) {
+                return job.from.read<Real>(job.from.at(item, channel, {x.index[column], y.index[row], slice}));
             };
-            const Real score = blend(z, in_slice(z.index[0]), in_slice(z.index[1]));
-            if (beats(score, best)) {
-                best = score;
-                winner = channel;
-            }
+            return blend(y, blend(x, at(0, 0), at(1, 0)), blend(x, at(0, 1), at(1, 1)));
+        };
+        if (const Real score = blend(z, in_slice(z.index[0]), in_slice(z.index[1])); beats(score, best)) {
+            best = score;
+            winner = channel;
         }
-        job.to.store(job.to.at(item, 0, i), winner);
     }
+    return winner;
 }
 
-/// A block is one column deep, and items are stacked along z.
-template <class Type>
-__global__ void __launch_bounds__(threads, Type::together > 1 ? 3 : 2)
-    argmax_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT resizing_job job) {
-    using real = typename Type::real;
-    __shared__ real blends[most_slices * threads];
-    __shared__ std::int64_t slice_offsets[most_slices];
-    __shared__ cell<float> cells[height];
-    const auto columns = static_cast<unsigned>((job.box.extent.depth + height - 1) / height);
-    const std::int64_t item = (part.origin.z + blockIdx.z) / columns;
-    index3 i = part.origin + cuda::thread_index();
-    i.z = (i.z - item * columns) * height;
-    const int count = static_cast<int>(min(job.box.extent.depth - i.z, std::int64_t{height}));
-    const auto taps_of_voxel = [&](int k) { return job.taps_at(2, i.z + min(k, count - 1)); };
+/// The position along z of a slice of the box.
+__host__ __device__ std::int64_t position_of(const resizing_job& job, std::int64_t slice) {
+    return job.map.origin.on[2] + (job.box.origin.z + slice) * job.map.step[2].on[2];
+}
 
-    // Where the column skips slices, each voxel has two of its own.
-    const int first_slice = taps_of_voxel(0).index[0];
-    const int between = taps_of_voxel(height).index[1] - first_slice + 1;
-    const bool skips = between > 2 * height;
-    const int slices = skips ? 2 * height : between;
-    const int own = static_cast<int>(threadIdx.y * blockDim.x + threadIdx.x);
-    for (int n = own; n < most_slices; n += static_cast<int>(blockDim.x * blockDim.y)) {
-        const auto z = taps_of_voxel(n / 2);
-        const int slice = !skips ? first_slice + min(n, between - 1) : n % 2 == 0 ? z.index[0] : z.index[1];
-        slice_offsets[n] = slice * job.from.strides.z.count();
-        if (n % 2 == 0 && n / 2 < height) {
-            cells[n / 2] = {skips ? n : z.index[0] - first_slice, z.weight[1]};
+/// The slice of the box that is number `n` in a cell, or -1 if there is none.
+__device__ int slice_in_cell(const resizing_job& job, int cell, int n) {
+    const std::int64_t ahead = cell * one_voxel - position_of(job, 0);
+    const std::int64_t step = max(job.map.step[2].on[2], std::int64_t{1});
+    const std::int64_t slice = (ahead > 0 ? (ahead + step - 1) / step : 0) + n;
+    return slice < job.box.extent.depth && cell_of(position_of(job, slice)).index == cell ? static_cast<int>(slice)
+                                                                                          : -1;
+}
+
+template <class Type>
+__global__ void __launch_bounds__(threads, sizeof(typename Type::offset) == 4 ? 3 : 2)
+    argmax_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT argmax_job job) {
+    using real = typename Type::real;
+    __shared__ int slice_of_slot[slots];
+    __shared__ float fractions[slots];
+    __shared__ std::int64_t slice_offsets[cells + 1];
+    const index3 i = part.origin + cuda::thread_index();
+    const std::int64_t item = i.z / job.blocks_deep;
+    const auto block = static_cast<unsigned>(i.z - item * job.blocks_deep);
+    const int first_cell = job.first_cell + static_cast<int>(block / job.turns) * cells;
+    bool has_voxels = false;
+    for (unsigned slot = threadIdx.y * blockDim.x + threadIdx.x; slot < slots; slot += blockDim.x * blockDim.y) {
+        const int slice = slice_in_cell(job, first_cell + static_cast<int>(slot / in_a_cell),
+                                        static_cast<int>(block % job.turns * in_a_cell + slot % in_a_cell));
+        slice_of_slot[slot] = slice;
+        fractions[slot] = slice >= 0 ? job.taps_at(2, slice).weight[1] : 0;
+        has_voxels = has_voxels || slice >= 0;
+        if (slot <= cells) {
+            slice_offsets[slot] =
+                job.input.clamped(2, first_cell + static_cast<int>(slot)) * job.from.strides.z.count();
         }
     }
-    blends[slices * threads + own] = 0;
-    __syncthreads();
-    if (!contains(part.extent, cuda::thread_index())) {
+    if (__syncthreads_or(has_voxels) == 0 || !contains(part.extent, cuda::thread_index())) {
         return;
     }
 
-    int lower[height];
-    float fraction[height];
-    real best[height];
-    int winner[height]{};
-#pragma unroll
-    for (int k = 0; k < height; ++k) {
-        lower[k] = cells[k].index * threads + own;
-        fraction[k] = cells[k].fraction;
-        best[k] = -INFINITY;
+    real best[slots];
+    int winner[slots]{};
+    for (real& score : best) {
+        score = -INFINITY;
     }
     const auto x = job.taps_at(0, i.x);
     const auto y = job.taps_at(1, i.y);
@@ -124,41 +126,37 @@ __global__ void __launch_bounds__(threads, Type::together > 1 ? 3 : 2)
     bool numbers = true;
 #pragma unroll 1
     for (int channel = 0; channel < static_cast<int>(job.channels); ++channel, plane += job.from.channel_stride) {
-#pragma unroll 1
-        for (int n = 0; n < slices; n += Type::together) {
-            // A store to shared memory between them would make each slice wait for the one before.
-            real corners[Type::together][4];
+        real blends[cells + 1];
 #pragma unroll
-            for (int k = 0; k < Type::together; ++k) {
-                const std::byte* first = plane + slice_offsets[n + k];
-                for (int corner = 0; corner < 4; ++corner) {
-                    corners[k][corner] = Type::read(job.from, first + (corner / 2 * to_row + corner % 2 * to_column));
-                }
-            }
-#pragma unroll
-            for (int k = 0; k < Type::together; ++k) {
-                const real(&at)[4] = corners[k];
-                blends[(n + k) * threads + own] =
-                    mix(y.weight[1], mix(x.weight[1], at[0], at[1]), mix(x.weight[1], at[2], at[3]));
-            }
+        for (int n = 0; n <= cells; ++n) {
+            const auto along_x = [&](const std::byte* first) {
+                return mix(x.weight[1], Type::read(job.from, first), Type::read(job.from, first + to_column));
+            };
+            blends[n] = mix(y.weight[1], along_x(plane + slice_offsets[n]), along_x(plane + slice_offsets[n] + to_row));
         }
 #pragma unroll
-        for (int k = 0; k < height; ++k) {
-            const real score = mix(fraction[k], blends[lower[k]], blends[lower[k] + threads]);
+        for (int slot = 0; slot < slots; ++slot) {
+            const real score = mix(fractions[slot], blends[slot / in_a_cell], blends[slot / in_a_cell + 1]);
             numbers &= !is_nan(score);
-            winner[k] = score > best[k] ? channel : winner[k];
-            best[k] = fmax(score, best[k]);
+            winner[slot] = score > best[slot] ? channel : winner[slot];
+            best[slot] = fmax(score, best[slot]);
         }
     }
-    if (!numbers) {
-        redo_with_care<real>(job, item, i, count);
+    const auto write = [&](int slot, const auto& label_of) {
+        if (const index3 voxel{i.x, i.y, slice_of_slot[slot]}; voxel.z >= 0) {
+            job.to.store(job.to.at(item, 0, voxel), label_of(voxel));
+        }
+    };
+    if (numbers) {
+#pragma unroll
+        for (int slot = 0; slot < slots; ++slot) {
+            write(slot, [&](index3 /*voxel*/) { return winner[slot]; });
+        }
         return;
     }
-#pragma unroll
-    for (int k = 0; k < height; ++k) {
-        if (k < count) {
-            job.to.store(job.to.at(item, 0, i + index3{0, 0, k}), winner[k]);
-        }
+#pragma unroll 1
+    for (int slot = 0; slot < slots; ++slot) {
+        write(slot, [&](index3 voxel) { return winner_with_care<real>(job, item, voxel); });
     }
 }
 
@@ -175,7 +173,13 @@ void argmax_on_gpu(const resizing_job& job, bool in_float64, const stream& in) {
                         : is(scalar::float16)  ? argmax_kernel<known_type<__half>>
                         : is(scalar::bfloat16) ? argmax_kernel<known_type<std::uint16_t>>
                                                : argmax_kernel<any_type<float>>;
-    cuda::launch(kernel, job, {width, rows, divide_up(depth, height) * job.items},
+    const int first_cell = cell_of(position_of(job, 0)).index;
+    const int count = cell_of(position_of(job, depth - 1)).index - first_cell + 1;
+    const std::int64_t fullest =
+        std::min(depth, divide_up(one_voxel, std::max<std::int64_t>(job.map.step[2].on[2], 1)));
+    const auto turns = static_cast<unsigned>(divide_up(fullest, in_a_cell));
+    const auto blocks_deep = static_cast<unsigned>(divide_up(count, cells)) * turns;
+    cuda::launch(kernel, {job, first_cell, turns, blocks_deep}, {width, rows, blocks_deep * job.items},
                  cuda::block_for({width, rows, 1}, threads, 32), in.native_handle());
 }
 

@@ -31,15 +31,6 @@ struct vote_body {
             const std::byte* first = job.from.at(item, channel, {x.index[0], y.index[0], 0});
             const std::int64_t to_column = (x.index[1] - x.index[0]) * job.from.strides.x.count();
             const std::int64_t to_row = (y.index[1] - y.index[0]) * job.from.strides.y.count();
-#if defined(__CUDA_ARCH__)
-            // The loop below would wait for the device's memory once for each slice.
-            const int lowest = job.taps_at(2, i.z).index[0];
-            const int highest = min(job.taps_at(2, i.z + height - 1).index[1], lowest + column_height);
-            for (int slice = lowest + 2; slice <= highest; ++slice) {
-                asm volatile("prefetch.global.L1 [%0];" : : "l"(first + slice * job.from.strides.z.count()));
-                asm volatile("prefetch.global.L1 [%0];" : : "l"(first + slice * job.from.strides.z.count() + to_row));
-            }
-#endif
             std::byte* to = job.to.at(item, channel, i);
             shared_by_taps<square, 2> slices;
             TEXSPAN_ROLLED
@@ -64,7 +55,7 @@ void vote_in_columns(const resizing_job& job, const stream& in) {
     const auto run = [&]<class Word>(Word /*any*/) {
         const auto [width, rows, depth] = job.box.extent;
         // A compact warp is the likeliest to lie within one label.
-        launch<4>(in, {width, rows, divide_up(depth, column_height) * job.items},
+        launch<3>(in, {width, rows, divide_up(depth, column_height) * job.items},
                   vote_body<Word>{job, label_order{job.from.type}}, 8);
     };
     switch (size_of(job.from.type)) {
