@@ -174,7 +174,9 @@ void resample_on_cpu(const any_filter& filter, const any_mapping& mapping, index
     }
     // What a tile reads stays in a core's cache, however it is turned.
     const extent3 whole = to.extent();
-    const extent3 tile{whole.height * whole.depth > 1 ? row_positions::most : 4096, whole.depth > 1 ? 16 : 64, 64};
+    const extent3 tile = whole.depth > 1    ? extent3{row_positions::most, 16, 64}
+                         : whole.height > 1 ? extent3{256, 64}
+                                            : extent3{4096};
     const std::vector<box3> tiles = tiles_of({{}, whole}, tile);
     parallel_for(std::ssize(tiles), [&](std::int64_t number) {
         const box3& part = tiles[static_cast<std::size_t>(number)];
