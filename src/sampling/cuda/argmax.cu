@@ -83,8 +83,9 @@ __device__ int slice_in_cell(const resizing_job& job, int cell, int n) {
                                                                                           : -1;
 }
 
+/// With fewer registers, the loads of one slice would wait for those of the one before.
 template <class Type>
-__global__ void __launch_bounds__(threads, sizeof(typename Type::offset) == 4 ? 3 : 2)
+__global__ void __launch_bounds__(threads, 2)
     argmax_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT argmax_job job) {
     using real = typename Type::real;
     __shared__ int slice_of_slot[slots];
@@ -123,16 +124,29 @@ __global__ void __launch_bounds__(threads, sizeof(typename Type::offset) == 4 ? 
         return fused<real>(share, second, (1 - share) * first);
     };
     const std::byte* plane = job.from.at(item, 0, {x.index[0], y.index[0], 0});
+    // The lanes of a warp share out the rows and slices of a later class, which would each come from the device's
+    // memory.
+    constexpr int classes_ahead = 3;
+    const std::int64_t ahead = classes_ahead * job.from.channel_stride + slice_offsets[threadIdx.x % (cells + 1)] +
+                               (threadIdx.x % 2 == 0 ? 0 : to_row);
     bool numbers = true;
 #pragma unroll 1
     for (int channel = 0; channel < static_cast<int>(job.channels); ++channel, plane += job.from.channel_stride) {
+        if (channel + classes_ahead < job.channels) {
+            asm volatile("prefetch.global.L2 [%0];" : : "l"(plane + ahead));
+        }
+        real corners[cells + 1][4];
+#pragma unroll
+        for (int n = 0; n <= cells; ++n) {
+            for (int k = 0; k < 4; ++k) {
+                corners[n][k] = Type::read(job.from, plane + slice_offsets[n] + (k / 2 * to_row + k % 2 * to_column));
+            }
+        }
         real blends[cells + 1];
 #pragma unroll
         for (int n = 0; n <= cells; ++n) {
-            const auto along_x = [&](const std::byte* first) {
-                return mix(x.weight[1], Type::read(job.from, first), Type::read(job.from, first + to_column));
-            };
-            blends[n] = mix(y.weight[1], along_x(plane + slice_offsets[n]), along_x(plane + slice_offsets[n] + to_row));
+            const real(&at)[4] = corners[n];
+            blends[n] = mix(y.weight[1], mix(x.weight[1], at[0], at[1]), mix(x.weight[1], at[2], at[3]));
         }
 #pragma unroll
         for (int slot = 0; slot < slots; ++slot) {
