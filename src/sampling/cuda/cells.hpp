@@ -13,6 +13,13 @@ namespace texspan::volume::detail {
 
 constexpr int cell_threads = 256;
 
+/// A multiprocessor of Turing holds four blocks at most.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int most_resident = 4;
+#else
+constexpr int most_resident = 6;
+#endif
+
 /// What an address mode that does not repeat comes to, for the linear filter.
 struct axis_rule {
     int last;
@@ -214,7 +221,7 @@ __device__ __noinline__ void run_far(const Job& job, unsigned item) {
 /// Calls Work::run(job, own run, item, places). A multiprocessor holds `Work::blocks` blocks. The planes are the items,
 /// or with `Work::by_channel` their channels. `ListedAxes` is zero for an affine map.
 template <class Work, int ListedAxes, class Job>
-__global__ void __launch_bounds__(cell_threads, Work::blocks)
+__global__ void __launch_bounds__(cell_threads, Work::blocks < most_resident ? Work::blocks : most_resident)
     cell_kernel(box3 /*all*/, const TEXSPAN_GRID_CONSTANT Job job) {
     const general_job& general = job.general;
     const own_run own{job};
