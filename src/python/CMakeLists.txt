@@ -25,7 +25,7 @@ file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/texspan/*.py* ${P
 file(MAKE_DIRECTORY ${package})
 foreach(file ${files} ${PROJECT_SOURCE_DIR}/include)
     cmake_path(GET file FILENAME name)
-    file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC COPY_ON_ERROR)
+    file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
 endforeach()
 
 set(for_wheel COMPONENT python EXCLUDE_FROM_ALL)
