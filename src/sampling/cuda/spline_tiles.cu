@@ -70,7 +70,7 @@ __device__ void mirror_range(cell<float> low, cell<float> high, int size, addres
     last = from.pace > 0 && to.pace < 0 ? size - 1 : max(from.at.index, to.at.index);
 }
 
-template <filter_mode Spline>
+template <bool MayMirror, filter_mode Spline>
 __device__ tile_plan plan_tile(const spline_job<Spline>& job, index3 corner) {
     const window& input = job.filter.input;
     const position first = job.map.at(corner);
@@ -87,7 +87,7 @@ __device__ tile_plan plan_tile(const spline_job<Spline>& job, index3 corner) {
         int& origin = plan.box.origin[a];
         int& extent = plan.box.extent[a];
         plan.is_read = plan.is_read && origin + extent > job.folding.low[a] / 256 && origin < job.folding.high[a] / 256;
-        if (job.mirrors[a] && (low.on[a] < 0 || cell_of(high.on[a]).index >= input.size[a] - 1)) {
+        if (MayMirror && job.mirrors[a] && (low.on[a] < 0 || cell_of(high.on[a]).index >= input.size[a] - 1)) {
             int last = 0;
             mirror_range(cell_of(low.on[a]), cell_of(high.on[a]), input.size[a], input.mode[a], origin, last);
             extent = last - origin + reach_of<Spline>;
@@ -98,7 +98,7 @@ __device__ tile_plan plan_tile(const spline_job<Spline>& job, index3 corner) {
     return plan;
 }
 
-template <filter_mode Spline>
+template <filter_mode Spline, bool MayMirror>
 class spline_tile {
 public:
     __device__ spline_tile(const spline_job<Spline>& job, const tile_plan& plan, const float* voxels)
@@ -137,7 +137,7 @@ private:
 
     __device__ __forceinline__ three_axes taps_at(const position& p) const {
         cell<float> at[3]{cell_of(p.on[0]), cell_of(p.on[1]), cell_of(p.on[2])};
-        if (is_mirrored_) {
+        if (MayMirror && is_mirrored_) {
             const window& input = job_.filter.input;
 #pragma unroll
             for (int a = 0; a < 3; ++a) {
@@ -166,7 +166,7 @@ private:
     bool is_mirrored_;
 };
 
-template <filter_mode Spline>
+template <filter_mode Spline, bool MayMirror>
 __global__ void __launch_bounds__(threads_of<Spline>, 1024 / threads_of<Spline>)
     spline_kernel(const box3 part, const TEXSPAN_GRID_CONSTANT spline_job<Spline> job) {
     constexpr int threads = threads_of<Spline>;
@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(threads_of<Spline>, 1024 / threads_of<Spline>)
     const int warp = static_cast<int>(threadIdx.x) / banks;
 
     if (threadIdx.x < longest) {
-        const tile_plan plan = plan_tile(job, tile_origin(part, side, side, side));
+        const tile_plan plan = plan_tile<MayMirror>(job, tile_origin(part, side, side, side));
         const auto folded = [&](int a) {
             const int i = plan.box.origin[a] + static_cast<int>(threadIdx.x);
             return filter.input.local(a, addressed(i, filter.input.size[a], job.beyond[a]));
@@ -207,7 +207,7 @@ __global__ void __launch_bounds__(threads_of<Spline>, 1024 / threads_of<Spline>)
     }
     __pipeline_commit();
 
-    const spline_tile<Spline> tile{job, sorted.plan, voxels};
+    const spline_tile<Spline, MayMirror> tile{job, sorted.plan, voxels};
     // A bit for each of this thread's voxels that found its queue full.
     unsigned unqueued = 0;
     const auto enqueue = [&](unsigned k, const position& p) {
@@ -293,7 +293,10 @@ bool launch_splines(const spline_filter<Spline>& filter, const lattice& map, vie
     }
     job.slice = static_cast<int>(length(1)) * pitch;
     const std::int64_t shared_bytes = std::int64_t{sizeof(queues)} + length(2) * job.slice * 4;
-    return launch_tiles(spline_kernel<Spline>, job, to.extent(), tile, threads_of<Spline>, shared_bytes, in,
+    // Only with the cubic filter's few taps does the code for mirrors cost a noticeable share.
+    const auto kernel = std::ranges::count(job.mirrors, true) > 0 ? spline_kernel<Spline, true>
+                                                                  : spline_kernel<Spline, Spline != filter_mode::cubic>;
+    return launch_tiles(kernel, job, to.extent(), tile, threads_of<Spline>, shared_bytes, in,
                         ample_shared_bytes * threads_of<Spline> / 512);
 }
 
