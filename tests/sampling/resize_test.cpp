@@ -98,6 +98,7 @@ TEST_P(resizing, the_argmax_serves_any_factor_along_z) {
         resize(dev, scores, resized);
         const std::vector<double> all = resized.values();
         std::vector<double> expected;
+        expected.reserve(static_cast<std::size_t>(output.count()));
         for (std::int64_t n = 0; n < output.count(); ++n) {
             expected.push_back(
                 std::ranges::max(std::array{0, 1, 2}, {}, [&](int c) { return all[c * output.count() + n]; }));

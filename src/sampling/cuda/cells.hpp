@@ -149,7 +149,8 @@ public:
     __device__ bool within(const coordinates& on, int k, cell<float> (&cells)[Axes]) const {
         if (job_.general.places.map.displaces) {
             position p{};
-            return at(on, k, p) & put_if_interior(job_, p, cells);
+            const bool finite = at(on, k, p);
+            return put_if_interior(job_, p, cells) && finite;
         }
         bool interior = true;
         for (int a = 0; a < Axes; ++a) {

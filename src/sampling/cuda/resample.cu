@@ -173,9 +173,8 @@ void launch(const Filter& filter, const chain& map, index3 origin, view<typename
 
 template <class Filter, class Map>
 bool launch_tuned(const Filter& filter, const Map& map, index3 origin, const any_view& to, const stream& in) {
-    if constexpr (!std::is_same_v<Filter, linear_filter> && !std::is_same_v<Filter, cubic_filter>) {
-        return false;
-    } else if constexpr (std::is_same_v<Map, lattice>) {
+    constexpr bool has_tiles = std::is_same_v<Filter, linear_filter> || std::is_same_v<Filter, cubic_filter>;
+    if constexpr (has_tiles && std::is_same_v<Map, lattice>) {
         lattice from_origin = map;
         from_origin.origin = map.at(origin);
         return resample_in_columns(filter, from_origin, output_of<Filter>(to), in) ||
