@@ -183,8 +183,8 @@ def _define(
 
 
 def _run_gather(voxels: Tensor, places: Tensor, direction: Tensor | None, *rest: Any) -> Tensor:
-    samples = _like(voxels, voxels.ndim - 2, rest[:3], rest[3])
-    _call(_core.gather, voxels, places, direction, samples, None, rest[4], rest[5])
+    samples = _other_side(voxels, places, direction, *rest)
+    _call(_core.gather, voxels, places, direction, samples, None, *rest[4:])
     return samples
 
 
