@@ -32,7 +32,6 @@ public:
     /// These wrap a cudaArray_t or a cudaMipmappedArray_t without owning it, and throw unless it is block-compressed.
     explicit compressed_array(cudaArray* native);
     explicit compressed_array(cudaMipmappedArray* native) : compressed_array(detail::wrap_mipmap(native)) {}
-    explicit compressed_array(std::shared_ptr<detail::mipmap_storage> storage);
 
     compressed_array(compressed_array&&) = default;
     compressed_array& operator=(compressed_array&&) = default;
@@ -61,6 +60,8 @@ public:
 
 private:
     friend struct detail::access;
+
+    explicit compressed_array(std::shared_ptr<detail::mipmap_storage> storage);
 
     std::shared_ptr<detail::mipmap_storage> storage_;
 };

@@ -35,7 +35,6 @@ public:
         : storage_(detail::make_mipmap(on, Shape, format_of<T>, extent, levels)) {}
     /// Wraps a cudaMipmappedArray_t without owning it. Throws unless it has this shape and format.
     explicit mipmapped(cudaMipmappedArray* native) : mipmapped(detail::wrap_mipmap(native)) {}
-    explicit mipmapped(std::shared_ptr<detail::mipmap_storage> storage) : storage_(std::move(storage)) { level(0); }
 
     mipmapped(mipmapped&&) = default;
     mipmapped& operator=(mipmapped&&) = default;
@@ -72,6 +71,8 @@ public:
 
 private:
     friend struct detail::access;
+
+    explicit mipmapped(std::shared_ptr<detail::mipmap_storage> storage) : storage_(std::move(storage)) { level(0); }
 
     std::shared_ptr<detail::mipmap_storage> storage_;
 };

@@ -43,35 +43,62 @@ half_texels recording() {
     return texels;
 }
 
+/// For BC1 to BC5: how far apart a block's endpoints are in one channel; 0 if that is not interpolated.
+float endpoint_distance(ts::block_format format, const std::uint8_t* block, int channel) {
+    if (format <= bc3_srgb && channel < 3) {
+        const std::uint8_t* colors = block + (format <= bc1_srgb ? 0 : 8);
+        const int most = channel == 1 ? 63 : 31;
+        const auto end = [&](int at) {
+            return (colors[at] | colors[at + 1] << 8) >> std::array{11, 5, 0}[channel] & most;
+        };
+        return static_cast<float>(std::abs(end(0) - end(2))) / static_cast<float>(most);
+    }
+    if (format < bc3 || (format >= bc4 && channel >= (format >= bc5 ? 2 : 1))) {
+        return 0;
+    }
+    const std::uint8_t* ends = block + (channel == 1 ? 8 : 0);
+    if (format == bc4_signed || format == bc5_signed) {
+        return static_cast<float>(std::abs(static_cast<std::int8_t>(ends[0]) - static_cast<std::int8_t>(ends[1]))) /
+               127;
+    }
+    return static_cast<float>(std::abs(ends[0] - ends[1])) / 255;
+}
+
 /// BC6H and BC7 are defined to the bit. Direct3D 11 lets the others be off by 3% of the distance between a block's
-/// endpoints, beyond the 8 bits that Mesa rounds to. Near white, sRGB's curve multiplies an error by 2.3.
-float tolerance_of(ts::block_format format) {
-    const float loose = 1.F / 255 + 0.03F;
+/// endpoints, and BC1 to BC3 by 1/255 more. Mesa adds a step of its 8 bits, and the recording its own rounding.
+float tolerance_of(ts::block_format format, const std::uint8_t* block, int channel) {
+    constexpr float recorded = 1.F / 4096;
     switch (format) {
     case bc6h:
     case bc6h_signed: return 0;
-    case bc7: return 1.F / 4096; // the recording's own rounding
-    case bc7_srgb: return 1.F / 255;
-    case bc4_signed:
-    case bc5_signed: return 2 * loose;
-    case bc1_srgb:
-    case bc2_srgb:
-    case bc3_srgb: return 2.3F * loose;
-    default: return loose;
+    case bc7: return recorded;
+    case bc7_srgb: return 0.5F / 255 + recorded;
+    default:
+        const float steps = format == bc4 || format == bc5 ? 1.F / 255 : 1.F / 127;
+        return 0.03F * endpoint_distance(format, block, channel) + steps + recorded;
     }
+}
+
+/// The tolerances apply before sRGB is turned into linear light.
+float as_stored(float value, ts::block_format format, int channel) {
+    if (channel == 3 || (format != bc1_srgb && format != bc2_srgb && format != bc3_srgb && format != bc7_srgb)) {
+        return value;
+    }
+    return value <= 0.0031308F ? 12.92F * value : 1.055F * std::pow(value, 1 / 2.4F) - 0.055F;
 }
 
 void expect_as_recorded(const std::vector<rgba>& texels, ts::block_format format) {
     const half_texels recorded = recording();
-    float worst = 0;
-    for (std::size_t i = 0; i < texels.size(); ++i) {
+    const bytes blocks = blocks_of(format);
+    for (std::int64_t i = 0; i < decoded_extent.count(); ++i) {
+        const std::int64_t block = i / decoded_extent.width / 4 * 8 + i % decoded_extent.width / 4;
         for (int c = 0; c < 4; ++c) {
-            const float error = std::abs(texels[i][c] - recorded[static_cast<int>(format) * texels.size() + i][c]);
-            worst = error <= worst ? worst : std::isnan(error) ? INFINITY : error;
+            const float expected = recorded[static_cast<int>(format) * decoded_extent.count() + i][c];
+            ASSERT_NEAR(as_stored(texels.at(i)[c], format, c), as_stored(expected, format, c),
+                        tolerance_of(format, &blocks[block * blocks.size() / 32], c))
+                << "block_format " << static_cast<int>(format) << ", texel " << i << ", channel " << c;
         }
     }
-    testing::Test::RecordProperty("error_" + std::to_string(static_cast<int>(format)), std::to_string(worst));
-    EXPECT_LE(worst, tolerance_of(format)) << "block_format " << static_cast<int>(format);
 }
 
 TEST_F(with_vulkan, the_recording_is_what_mesa_decodes) {

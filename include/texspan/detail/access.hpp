@@ -7,6 +7,10 @@ namespace texspan::detail {
 
 /// The library's own way into its owners.
 struct access {
+    template <class Owner, class Storage>
+    static Owner owner_of(const Storage& storage) {
+        return Owner{storage};
+    }
     template <class Owner>
     static const auto& storage(const Owner& owner) {
         return owner.storage_;

@@ -106,10 +106,10 @@ public:
     /// All levels, as in `mipmaps<array2d<float>>()`.
     template <std::derived_from<any_array> Array>
     mipmapped<Array> mipmaps() const {
-        return mipmapped<Array>{storage(true)};
+        return detail::access::owner_of<mipmapped<Array>>(storage(true));
     }
     /// All levels of an image with one of the BC formats.
-    compressed_array compressed() const { return compressed_array{storage(false)}; }
+    compressed_array compressed() const { return detail::access::owner_of<compressed_array>(storage(false)); }
 
 private:
     const std::shared_ptr<detail::mipmap_storage>& storage(bool needs_plain_texels) const;
