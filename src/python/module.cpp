@@ -16,6 +16,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <unordered_map>
+
 namespace nb = nanobind;
 
 namespace texspan::python {
@@ -26,12 +28,15 @@ device device_of(int ordinal) {
 }
 
 scalar type_named(const std::string& name) {
-    for (const scalar type : detail::number_types) {
-        if (name == to_string(type)) {
-            return type;
+    static const auto types = [] {
+        std::unordered_map<std::string, scalar> named{{"bool", scalar::uint8}};
+        for (const scalar type : detail::number_types) {
+            named[to_string(type)] = type;
         }
-    }
-    return name == "bool" ? scalar::uint8 : throw nb::type_error(("there is no type " + name).c_str());
+        return named;
+    }();
+    const auto found = types.find(name);
+    return found != types.end() ? found->second : throw nb::type_error(("there is no type " + name).c_str());
 }
 
 /// From a texspan._memory.Memory.

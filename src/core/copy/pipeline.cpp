@@ -118,7 +118,10 @@ private:
 
     /// Several streams keep the link busy between chunks. But the copy engines would deliver a download's chunks all
     /// together, and leave the threads and the link taking turns.
-    std::int64_t stream_count() const { return plan_.by_kernel ? 2 : uploads_ ? 4 : 1; }
+    std::int64_t stream_count() const {
+        const bool waits_for_no_slot = uploads_ && chunk_count() <= slot_count_;
+        return plan_.by_kernel && !waits_for_no_slot ? 2 : uploads_ ? 4 : 1;
+    }
 
     /// Small copies want small chunks, since the first and the last overlap with nothing.
     std::int64_t chunk_texels(const transfer& job) const {
