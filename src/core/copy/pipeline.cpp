@@ -120,7 +120,10 @@ private:
     /// together, and leave the threads and the link taking turns.
     std::int64_t stream_count() const {
         const bool waits_for_no_slot = uploads_ && chunk_count() <= slot_count_;
-        return plan_.by_kernel && !waits_for_no_slot ? 2 : uploads_ ? 4 : 1;
+        if (plan_.by_kernel && !waits_for_no_slot) {
+            return 2;
+        }
+        return uploads_ ? 4 : 1;
     }
 
     /// Small copies want small chunks, since the first and the last overlap with nothing.
