@@ -1,18 +1,6 @@
 #include "vulkan/support.hpp"
 
-#include <dlfcn.h>
-
 #include <cstring>
-
-#if defined(__SANITIZE_ADDRESS__)
-// Both stay loaded to the end. Unloading loses Mesa's globals, and the name of the layer, whose leaks are its own.
-[[maybe_unused]] static const std::array kept{::dlopen("libvulkan_lvp.so", RTLD_LAZY),
-                                              ::dlopen("libVkLayer_khronos_validation.so", RTLD_LAZY)};
-
-extern "C" const char* __lsan_default_suppressions() {
-    return "leak:libVkLayer_khronos_validation.so\n";
-}
-#endif
 
 namespace {
 
